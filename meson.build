@@ -1,0 +1,32 @@
+project('runner', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=0.61',
+  default_options: ['cpp_std=c++20', 'warning_level=2', 'debug=false', 'optimization=1', 'b_staticpic=true'])
+
+cpp = meson.get_compiler('cpp')
+cuda_root = get_option('toolkit')
+add_project_arguments(
+  '-Wno-missing-field-initializers',
+  # The CPU device must round exactly where the PTX says so.
+  '-ffp-contract=off',
+  '-isystem', cuda_root / 'include',
+  language: 'cpp')
+
+# Static, so that one binary runs on any machine with the same or a newer glibc.
+libraries = [
+  dependency('threads'),
+  dependency('yaml-cpp', static: true),
+  dependency('libxxhash', static: true),
+  dependency('boost', modules: ['program_options'], static: true),
+  dependency('nlohmann_json'),
+  dependency('fmt').partial_dependency(includes: true),
+  cpp.find_library('dl'),
+]
+add_project_link_arguments('-static-libstdc++', '-static-libgcc', language: 'cpp')
+
+# Files that the binary carries (see runner/base/resources.hpp).
+resources = files('data/device-limits.csv', 'data/gpus.csv')
+subdir('plugins')
+subdir('runner')
+subdir('tests')

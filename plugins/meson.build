@@ -1,0 +1,2 @@
+builtin_plugins = []
+resources += builtin_plugins

@@ -1,0 +1,58 @@
+#include "base/code.hpp"
+
+#include <algorithm>
+
+namespace runner {
+namespace {
+
+constexpr CodeFacts codes[] = {
+    {Code::manifest, "manifest", 2},
+    {Code::compile, "compile", 2},
+    {Code::argument_mismatch, "argument-mismatch", 2},
+    {Code::plugin, "plugin", 2},
+    {Code::usage, "usage", 2},
+    {Code::environment, "environment", 4},
+    {Code::zero_dimension, "zero-dimension", 3},
+    {Code::block_too_large, "block-too-large", 3},
+    {Code::grid_too_large, "grid-too-large", 3},
+    {Code::too_many_registers, "too-many-registers", 3},
+    {Code::shared_too_large, "shared-too-large", 3},
+    {Code::launch_bounds, "launch-bounds", 3},
+    {Code::out_of_memory, "out-of-memory", 3},
+    {Code::unsupported_feature, "unsupported-feature", 3},
+    {Code::out_of_bounds, "out-of-bounds", 1},
+    {Code::misaligned, "misaligned", 1},
+    {Code::index_overflow, "index-overflow", 1},
+    {Code::race, "race", 1},
+    {Code::uninitialized_read, "uninitialized-read", 1},
+    {Code::divergent_barrier, "divergent-barrier", 1},
+    {Code::inactive_lane, "inactive-lane", 1},
+    {Code::assertion, "assert", 1},
+    {Code::fault, "fault", 1},
+    {Code::timeout, "timeout", 1},
+    {Code::unsupported_instruction, "unsupported-instruction", 4},
+    {Code::mismatch, "mismatch", 1},
+    {Code::unwritten_output, "unwritten-output", 1},
+    {Code::input_modified, "input-modified", 1},
+    {Code::missing_finding, "missing-finding", 1},
+    {Code::regression, "regression", 1},
+    {Code::unused_axis, "unused-axis", 0},
+    {Code::underused_device, "underused-device", 0},
+    {Code::partial_warp, "partial-warp", 0},
+    {Code::weak_check, "weak-check", 0},
+};
+
+const CodeFacts& facts_of(Code code) { return *std::ranges::find(codes, code, &CodeFacts::code); }
+
+}  // namespace
+
+std::span<const CodeFacts> all_codes() { return codes; }
+std::string_view name_of(Code code) { return facts_of(code).name; }
+int exit_code_of(Code code) { return facts_of(code).exit_code; }
+
+std::optional<Code> code_named(std::string_view name) {
+    const auto* found = std::ranges::find(codes, name, &CodeFacts::name);
+    return found == std::end(codes) ? std::nullopt : std::optional(found->code);
+}
+
+}  // namespace runner

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace runner {
+
+using Path = std::filesystem::path;
+
+/// Owns a file descriptor.
+class Descriptor {
+public:
+    explicit Descriptor(int number = -1) : number_(number) {}
+    Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+    Descriptor& operator=(Descriptor other) noexcept {
+        std::swap(number_, other.number_);
+        return *this;
+    }
+    ~Descriptor();
+
+    int get() const { return number_; }
+    explicit operator bool() const { return number_ >= 0; }
+
+private:
+    int number_;
+};
+
+/// Nothing if it cannot be read; errno then has the cause.
+std::optional<std::string> read_file(const Path& path);
+
+/// A file that appears whole on commit, or not at all. Throws Error (environment) with the path and the cause.
+class AtomicFile {
+public:
+    explicit AtomicFile(const Path& path);
+    AtomicFile(const AtomicFile&) = delete;
+    AtomicFile& operator=(const AtomicFile&) = delete;
+    ~AtomicFile();
+
+    void write(std::string_view bytes);
+    void commit();
+
+private:
+    [[noreturn]] void fail() const;
+
+    Path path_, temporary_;
+    Descriptor file_;
+};
+
+void write_file(const Path& path, std::string_view bytes);
+
+/// Changes whenever the file does, without reading it. Empty if there is no such file.
+std::string file_stamp(const Path& path);
+
+/// $XDG_CACHE_HOME/runner, made private to the user. Nothing if it cannot be made so.
+std::optional<Path> cache_folder();
+
+/// The folder above the one that holds the running binary.
+Path install_prefix();
+
+}  // namespace runner

@@ -1,0 +1,7 @@
+sources += files('code.cpp')
+sources += files('files.cpp')
+sources += files('fmt.cpp')
+sources += files('hash.cpp')
+sources += files('process.cpp')
+sources += files('text.cpp')
+hot_sources += files('type.cpp')

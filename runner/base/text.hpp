@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace runner {
+
+/// "did you mean `x`?" for the nearest candidate, or empty if none is near.
+std::string suggest_spelling(std::string_view word, const std::vector<std::string>& candidates);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+/// "1 block", "12 blocks"
+std::string counted(std::int64_t count, std::string_view noun);
+/// "512 bytes", "48 KiB", "1.5 GiB"
+std::string format_bytes(std::int64_t bytes);
+/// "3.2 µs", "1.25 ms", "2.1 s"
+std::string format_microseconds(double microseconds);
+/// The flat index of a row-major buffer as "[3, 5]".
+std::string format_coordinates(std::int64_t index, const std::vector<std::int64_t>& shape);
+
+}  // namespace runner

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "device/device.hpp"
+
+namespace runner {
+
+/// Executes PTX on the host, and checks every access.
+class CpuDevice : public Device {
+public:
+    /// Gives the bytes [begin, end) of an allocation their contents. It may call write, fill, and launch with the
+    /// checkers off, and those may in turn touch other lazy allocations.
+    using Filler = std::function<void(std::int64_t begin, std::int64_t end)>;
+
+    /// Memory that costs nothing until a kernel touches it, and is then filled a small piece at a time. This is what
+    /// makes a sample of a huge job cheap. It does not count against free_bytes().
+    virtual std::unique_ptr<Memory> allocate_lazily(std::int64_t bytes, Filler filler) = 0;
+
+    /// The host memory that checking takes at most, beside the buffers themselves.
+    virtual std::int64_t checker_bytes(std::int64_t read_only_bytes, std::int64_t written_bytes) const = 0;
+};
+
+/// Cheap: it starts no thread until a launch needs one.
+std::unique_ptr<CpuDevice> open_cpu(int threads);
+
+}  // namespace runner

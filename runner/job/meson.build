@@ -1,0 +1,2 @@
+subdir('plan')
+subdir('fixes')

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/files.hpp"
+#include "compile/program.hpp"
+#include "launch/validate.hpp"
+#include "manifest/overrides.hpp"
+
+// A manifest with every size worked out and every argument bound to the kernel's signature.
+namespace runner {
+
+/// CUDA C++ for one element.
+struct Expression {
+    std::string text;
+    Location location;
+};
+
+/// One launch, ready but for the buffers' addresses.
+struct Step {
+    /// Eight bytes of an argument that take a buffer's address, or its texture object.
+    struct Pointer {
+        std::size_t argument = 0;
+        std::int64_t offset = 0;
+        std::size_t buffer = 0;  ///< An index into Plan::buffers.
+        bool to_const = false;
+    };
+
+    std::shared_ptr<const Program> program;  ///< The steps of a plan share one.
+    Kernel kernel;
+    Launch launch;
+    LaunchLocations locations;
+    std::vector<std::vector<std::byte>> arguments;  ///< One for each parameter. Null pointers are zeros.
+    std::vector<Pointer> pointers;
+    std::int64_t repeat = 1;
+    /// Two buffers that change places between repeats (not after the last), in this step's arguments only.
+    std::optional<std::pair<std::size_t, std::size_t>> swap;
+};
+
+/// The forms of `init` and `expect`.
+struct Recipe {
+    struct List {
+        std::vector<std::byte> bytes;  ///< Packed values of the field's type, one for each element.
+    };
+    struct File {
+        Path path;
+    };
+    /// {plugin: histogram, args: [keys]}
+    struct Plugin {
+        std::string name;
+        std::vector<std::string> arguments;  ///< Expressions.
+        std::optional<Launch> launch;        ///< If it has launch keys.
+    };
+    /// {kernel: naive, source: naive.cu, args: [a, b, c, n], gridDim: ..., blockDim: ...}. Where its arguments name the
+    /// buffer itself, they mean the result. Left out, `source`, `args` and the launch are those of the first step.
+    struct Reference {
+        std::shared_ptr<const Step> step;
+    };
+    /// {sum: reduce_sum(a)}, for `expect` only.
+    struct Total {
+        std::string expression;
+    };
+
+    std::variant<Expression, List, File, Plugin, Reference, Total> form;
+    Location location;
+};
+
+struct Tolerance {
+    std::optional<double> rtol, atol;
+};
+
+/// A column of a buffer. A buffer of structs has one for each member; any other buffer has one, with no name.
+struct Field {
+    std::string name;
+    std::int64_t offset = 0;
+    Type type;  ///< An array member has as many lanes as it has scalars.
+    std::optional<Recipe> init, expect;
+    std::optional<Expression> check;
+    Tolerance tolerance;
+};
+
+enum class Access { in, out, inout, scratch };
+
+struct Texture {
+    enum class Addressing { clamp, wrap, mirror, border };
+
+    bool linear_filter = false, normalized_coordinates = false;
+    Addressing addressing = Addressing::clamp;
+};
+
+struct Buffer {
+    std::string name;  ///< "A.elements" for a pointer inside a struct argument.
+    Location location;
+    std::vector<std::int64_t> shape;  ///< At least one axis, at most `max_rank`.
+    std::int64_t element_bytes = 0;
+    std::vector<Field> fields;
+    Access access = Access::in;
+    std::optional<Expression> where;
+    std::optional<Path> save;
+    std::optional<std::string> symbol;  ///< For `globals`: the variable that it lives in.
+    std::optional<Texture> texture;
+
+    std::int64_t elements() const {
+        std::int64_t product = 1;
+        for (const std::int64_t extent : shape) product *= extent;
+        return product;
+    }
+    std::int64_t bytes() const { return elements() * element_bytes; }
+};
+
+constexpr std::size_t max_rank = 8;
+
+/// A value that expressions can name: a param or a numeric define (int64 or double), or a scalar argument, such as
+/// "alpha" or "A.width". Names are unique; an argument hides a setting, unless both are the same whole number.
+struct Constant {
+    std::string name;
+    Type type;
+    std::vector<std::byte> bytes;
+};
+
+struct Plan {
+    Path manifest;
+    Settings settings;
+    Settings macros;  ///< The defines that are not numbers.
+    std::vector<Constant> constants;
+    std::vector<Buffer> buffers;  ///< `globals` first, then in the manifest's order. An alias adds none.
+    std::vector<Step> steps;
+    std::vector<Path> include_folders;
+    std::optional<Recipe> baseline;           ///< A Recipe::Plugin; with no `args`, it takes the inputs in order.
+    std::optional<double> bytes, operations;  ///< `work: {bytes: ..., operations: ...}`
+    std::optional<double> timeout_seconds;    ///< `timeout`
+};
+
+struct PlanRequest {
+    Path manifest;
+    Overrides overrides;
+    int architecture = 90;        ///< To compile for: the device's.
+    std::vector<Target> targets;  ///< The launch must suit all. The first is the one that the report describes.
+};
+
+/// Loads, compiles, binds and validates. Fills in the result's manifest, kernel, settings, target, launch, occupancy,
+/// steps, checks, findings (advice too), kernel_output, raises and inputs as far as it gets, and throws no Error.
+/// The plan is missing if there is none to be made; with a plan, the findings may still reject it.
+std::optional<Plan> make_plan(const PlanRequest& request, Result& result);
+
+}  // namespace runner

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "result/finding.hpp"
+
+namespace runner {
+
+/// What the command line, a sweep or a proposed fix changes in a manifest. Values are text as the user would type it:
+/// "32", "16,16", "n / 16, 4", "auto".
+struct Overrides {
+    Settings set;  ///< A later entry wins.
+    std::optional<std::string> kernel, grid, block, shared;
+};
+
+}  // namespace runner

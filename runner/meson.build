@@ -1,0 +1,36 @@
+runner_includes = include_directories('.')
+
+sources = []      # built at the project's optimisation level
+hot_sources = []  # inner loops, always built at -O3
+parts = []        # libraries with flags of their own
+cli_sources = []
+
+subdir('base')
+subdir('result')
+subdir('manifest')
+subdir('ptx')
+subdir('compile')
+subdir('launch')
+subdir('device')
+subdir('plugin')
+subdir('job')
+subdir('batch')
+subdir('report')
+subdir('cli')
+
+sources += custom_target('resources',
+  input: resources,
+  output: 'resources.cpp',
+  command: [find_program('python3'), files('../tools/embed.py'), meson.project_source_root(), '@OUTPUT@', '@INPUT@'])
+
+build_facts = configuration_data()
+build_facts.set_quoted('RUNNER_VERSION', meson.project_version())
+build_facts.set_quoted('RUNNER_CUDA_ROOT', cuda_root)
+configure_file(output: 'build_facts.hpp', configuration: build_facts)
+
+parts += static_library('hot', hot_sources,
+  dependencies: libraries, include_directories: runner_includes, override_options: ['optimization=3'])
+parts += static_library('core', sources, dependencies: libraries, include_directories: runner_includes)
+runner_core = declare_dependency(link_with: parts, dependencies: libraries, include_directories: runner_includes)
+
+runner = executable('runner', cli_sources, dependencies: runner_core, install: true)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "ptx/module.hpp"
+
+namespace runner::ptx {
+
+/// What a kernel's PTX, with the functions that it calls, says about how it can be launched.
+struct KernelFacts {
+    using Axes = std::array<bool, 3>;
+
+    Axes reads_thread_index{}, reads_block_index{}, reads_block_size{}, reads_grid_size{};
+    std::int64_t static_shared_bytes = 0;
+    std::int64_t parameter_bytes = 0;
+    bool uses_dynamic_shared = false;
+    int barriers = 0;                   ///< Named barriers in use.
+    bool uses_warp_primitives = false;  ///< shfl, vote, match, redux or matrix instructions.
+    bool uses_atomics = false;
+    bool prints = false;                   ///< Calls vprintf or __assertfail.
+    bool syncs_grid = false;               ///< Needs a cooperative launch.
+    std::optional<Location> first_double;  ///< The user's own double arithmetic, not that inside sinf.
+    std::optional<Dim3> max_threads, required_threads, required_cluster;
+    std::optional<int> max_cluster_blocks;
+    bool explicit_cluster = false;
+};
+
+KernelFacts facts_of(const Module& module, const Function& kernel);
+
+/// The innermost position that is in the user's own files, not in the toolkit's headers or the runner's.
+Location user_location(const Module& module, const Instruction& instruction);
+
+}  // namespace runner::ptx

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "result/progress.hpp"
+#include "result/result.hpp"
+
+namespace runner {
+
+struct Shard {
+    int index = 0, count = 1;
+};
+
+/// All that one command found.
+struct Report {
+    std::string command = "run";  ///< "run", "check", "bench" or "tune".
+    std::vector<Result> runs;
+    std::optional<Shard> shard;
+    bool complete = true;             ///< False if it was interrupted, or if a merge lacked a shard.
+    std::vector<std::string> varied;  ///< The settings that a sweep changed between runs.
+    /// For tune: indices into `runs` of the passes, fastest first. One list for each model of GPU.
+    std::vector<std::vector<int>> rankings;
+    std::vector<std::string> winner_lines;  ///< For tune: the winner as manifest lines.
+    std::vector<Finding> findings;          ///< About the command as a whole, such as a missing shard.
+};
+
+int exit_code_of(const Report& report);
+
+/// The JSON report. Every member survives a round trip, so it is also what processes send each other.
+std::string to_json(const Report& report);
+std::string to_json(const Result& result);  ///< On one line.
+std::string to_json(const Progress& progress);
+/// These throw Error (usage), naming `file`, on text that is no such thing.
+Report report_from_json(std::string_view text, const std::string& file);
+Result result_from_json(std::string_view text, const std::string& file = {});
+Progress progress_from_json(std::string_view text);
+
+}  // namespace runner
