@@ -1,0 +1,91 @@
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "device/cpu/decode/op.hpp"
+#include "ptx/module.hpp"
+
+namespace runner::cpu {
+
+/// A PTX type.
+struct Scalar {
+    enum class Kind { bits, unsigned_integer, signed_integer, floating, predicate };
+
+    std::string_view name;  ///< "f16x2"
+    Kind kind = Kind::bits;
+    int bits = 0;  ///< Of the whole value: 32 for f16x2.
+
+    bool is_signed() const { return kind == Kind::signed_integer; }
+    bool is_float() const { return kind == Kind::floating; }
+    bool is_wide() const { return bits == 64; }
+};
+
+std::optional<Scalar> find_scalar(std::string_view name);
+/// For a name that is known to be a type.
+inline Scalar scalar(std::string_view name) { return find_scalar(name).value(); }
+
+class FunctionBuilder;
+
+/// What an instruction family uses to turn one PTX instruction into operations. Each modifier must be taken: one
+/// that is left over makes the instruction unsupported, so that nothing is run with a meaning ignored.
+class Decoder {
+public:
+    Decoder(FunctionBuilder& builder, const ptx::Instruction& instruction);
+
+    const std::string& opcode() const { return instruction_.opcode; }
+    const ptx::Instruction& instruction() const { return instruction_; }
+    FunctionBuilder& builder() const { return builder_; }
+
+    bool has(std::string_view modifier) const;
+    bool take(std::string_view modifier);
+    /// Takes the first modifier that is one of these, and gives its position among them.
+    std::optional<int> take_one_of(std::initializer_list<std::string_view> modifiers);
+    /// The first type that is not taken yet.
+    std::optional<Scalar> peek_type() const;
+    Scalar take_type();
+    const std::vector<std::string_view>& modifiers_left() const { return modifiers_; }
+
+    std::size_t operand_count() const { return instruction_.operands.size(); }
+    const ptx::Operand& operand(std::size_t index) const;
+
+    /// A slot that holds the operand as `type`: a register, a negated predicate, a special register, a literal or the
+    /// address of a variable. A register of another width is converted on the way.
+    Slot source(const ptx::Operand& operand, Scalar type);
+    Slot source(std::size_t index, Scalar type) { return source(operand(index), type); }
+    /// A slot to write a `type` to, also for the sink. A wider register is extended afterwards, as the type says.
+    Slot destination(const ptx::Operand& operand, Scalar type);
+    Slot destination(std::size_t index, Scalar type) { return destination(operand(index), type); }
+    /// A 64-bit slot that holds the address in [name + offset].
+    Slot address(const ptx::Operand& operand);
+    Slot constant(u64 bits, Scalar type);
+    /// Holds a value from one operation of this instruction to the next.
+    Slot temporary(Scalar type);
+    /// The carry flag: a 32-bit slot that holds 0 or 1.
+    Slot carry();
+
+    /// Adds an operation, under the instruction's guard. The reference lasts until the next call of any member.
+    Op& emit(Handler handler, std::vector<Slot> outputs, std::vector<Slot> inputs, u32 mode = 0,
+             Flow flow = Flow::lanewise);
+    /// Throws. Running the instruction then raises unsupported-instruction, with the reason if there is one.
+    [[noreturn]] void unsupported(const std::string& reason = {}) const;
+
+    /// Ends the instruction.
+    void finish();
+
+private:
+    struct Extension {
+        Slot to, from;
+        bool is_signed;
+    };
+
+    FunctionBuilder& builder_;
+    const ptx::Instruction& instruction_;
+    std::vector<std::string_view> modifiers_;
+    std::vector<Extension> extensions_;
+};
+
+}  // namespace runner::cpu

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "base/geometry.hpp"
+
+namespace runner::ptx {
+struct Instruction;
+}
+
+namespace runner::cpu {
+
+using u8 = std::uint8_t;
+using u16 = std::uint16_t;
+using u32 = std::uint32_t;
+using u64 = std::uint64_t;
+using s8 = std::int8_t;
+using s16 = std::int16_t;
+using s32 = std::int32_t;
+using s64 = std::int64_t;
+
+/// A bit for each lane of a warp.
+using Mask = u32;
+constexpr Mask all_lanes = ~Mask{0};
+
+/// Where a register or a constant lies in a warp's register file, in bytes. A slot holds one value for each lane:
+/// 64-bit values as u64[32], and all narrower ones in the low bits of u32[32]. A predicate is 0 or all ones.
+using Slot = u32;
+constexpr Slot no_slot = 0;
+constexpr Slot slot_bytes = warp_size * sizeof(u32);
+
+struct Warp;
+
+/// A warp's register file. The bytes at `no_slot` point back to the warp.
+struct Registers {
+    std::byte* base = nullptr;
+
+    template <class Cell>
+    Cell* at(Slot slot) const {
+        return static_cast<Cell*>(__builtin_assume_aligned(base + slot, 64));
+    }
+    Warp& warp() const { return **at<Warp*>(no_slot); }
+};
+
+struct Op;
+/// Runs an operation for the lanes of a mask, which is never empty, and changes no register of another lane.
+using Handler = void (*)(const Op&, Registers, Mask);
+
+/// How an operation's outputs depend on its inputs, for following values that are undefined.
+enum class Flow : u8 {
+    lanewise,  ///< Each output, on all inputs of the same lane.
+    select,    ///< On input 0 where input 2 is true, else on input 1.
+    warp,      ///< The warp's lanes wait for each other and work together. The outputs count as defined.
+    own,       ///< The handler sees to it.
+};
+
+/// What the scheduler does with an operation.
+enum class Control : u8 {
+    none,
+    branch,
+    converge,  ///< The handler runs once all the lanes that it names have arrived.
+    transfer,  ///< The handler decides where its lanes go on, if they do.
+};
+
+/// The part of an operation that the inner loop seldom needs.
+struct OpDetail {
+    const ptx::Instruction* instruction = nullptr;
+    std::vector<Slot> outputs, inputs;
+};
+
+/// An instruction, or one step of it, decoded.
+struct alignas(64) Op {
+    Handler run = nullptr;
+    std::array<Slot, 2> out{};  ///< The first of detail->outputs.
+    std::array<Slot, 4> in{};   ///< The first of detail->inputs.
+    Slot guard = no_slot;
+    u32 mode = 0;  ///< For the handler's own use.
+    s64 immediate = 0;
+    const OpDetail* detail = nullptr;
+    u32 index = 0;  ///< In the module's code.
+    bool guard_negated = false;
+    Flow flow = Flow::lanewise;
+    Control control = Control::none;
+};
+
+}  // namespace runner::cpu

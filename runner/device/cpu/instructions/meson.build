@@ -1,0 +1,2 @@
+sources += files('lanes.cpp')
+hot_sources += files('select.cpp')
