@@ -30,7 +30,8 @@ struct KernelFacts {
 
 KernelFacts facts_of(const Module& module, const Function& kernel);
 
-/// The innermost position that is in the user's own files, not in the toolkit's headers or the runner's.
+/// The innermost position that is in the user's own files, not in the toolkit's headers or the runner's. Empty if
+/// there is none, as in a library's function that was not inlined.
 Location user_location(const Module& module, const Instruction& instruction);
 
 }  // namespace runner::ptx

@@ -1,0 +1,6 @@
+sources += files('body.cpp')
+sources += files('facts.cpp')
+sources += files('lexer.cpp')
+sources += files('module.cpp')
+sources += files('operand.cpp')
+sources += files('variable.cpp')

@@ -17,10 +17,10 @@ enum class Space { reg, param, local, shared, global, constant };
 struct Operand {
     enum class Kind {
         name,     ///< A register ("%r1", "%tid.x"), variable, function, label, or the sink "_".
-        integer,  ///< `bits` holds the value.
+        integer,  ///< `bits` holds the value. Expressions and WARP_SZ are worked out.
         f32,      ///< `bits` holds the IEEE bits, as in 0f3F800000.
         f64,      ///< The same for 0d... and decimal literals.
-        address,  ///< [name + bits]; the name is empty for an absolute address.
+        address,  ///< [name + bits]; the name is empty for an absolute address. `parts` has a texture's coordinates.
         vector,   ///< {a, b}, in `parts`.
         list,     ///< (a, b) of a call, in `parts`.
         pair,     ///< a|b, in `parts`.
@@ -95,7 +95,8 @@ struct Module {
     std::vector<Function> functions;  ///< Each once, whether declared, defined or both.
 };
 
-/// Knows the grammar but no opcode, so an unknown instruction still parses. Throws Error (unsupported-instruction).
+/// Knows the grammar but no opcode, so an unknown instruction still parses. A statement of a body that it cannot read
+/// becomes an instruction whose opcode is the whole text. Throws Error (unsupported-instruction) outside bodies.
 Module parse(std::string_view text);
 
 }  // namespace runner::ptx

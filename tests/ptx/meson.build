@@ -1,0 +1,2 @@
+test_sources += files('facts_test.cpp')
+test_sources += files('parse_test.cpp')

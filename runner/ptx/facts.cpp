@@ -1,0 +1,181 @@
+#include "ptx/facts.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <initializer_list>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace runner::ptx {
+namespace {
+
+using Names = std::unordered_set<std::string_view>;
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+    return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+bool has(const Instruction& instruction, std::string_view modifier) {
+    return std::find(instruction.modifiers.begin(), instruction.modifiers.end(), modifier) !=
+           instruction.modifiers.end();
+}
+
+template <class Visit>
+void each_name(const std::vector<Operand>& operands, const Visit& visit) {
+    for (const Operand& operand : operands) {
+        if (!operand.name.empty()) visit(operand.name);
+        each_name(operand.parts, visit);
+    }
+}
+
+/// The functions and module variables that a kernel names, directly or through others. The kernel comes first.
+struct Reach {
+    Reach(const Module& module, const Function& kernel) : functions{&kernel} {
+        for (const Function& function : module.functions)
+            if (!function.is_kernel) unseen_functions_[function.name] = &function;
+        for (const Variable& variable : module.variables) unseen_variables_[variable.name] = &variable;
+
+        const auto visit = [&](const std::string& name) {
+            if (name[0] == '%') return;
+            if (auto node = unseen_functions_.extract(name)) functions.push_back(node.mapped());
+            if (auto node = unseen_variables_.extract(name)) variables.push_back(node.mapped());
+        };
+        for (std::size_t f = 0, v = 0; f < functions.size() || v < variables.size();) {
+            if (f < functions.size())
+                for (const Instruction& instruction : functions[f++]->body) each_name(instruction.operands, visit);
+            else
+                for (const Variable::Relocation& address : variables[v++]->relocations) visit(address.symbol);
+        }
+    }
+
+    std::vector<const Function*> functions;
+    std::vector<const Variable*> variables;
+
+private:
+    std::unordered_map<std::string_view, const Function*> unseen_functions_;
+    std::unordered_map<std::string_view, const Variable*> unseen_variables_;
+};
+
+void note_special_register(std::string_view name, KernelFacts& facts) {
+    const std::string_view base = name.substr(0, name.find('.'));
+    KernelFacts::Axes* axes = base == "%tid"                                                ? &facts.reads_thread_index
+                              : base == "%ntid"                                             ? &facts.reads_block_size
+                              : is_one_of(base, {"%ctaid", "%clusterid", "%cluster_ctaid"}) ? &facts.reads_block_index
+                              : is_one_of(base, {"%nctaid", "%nclusterid"})                 ? &facts.reads_grid_size
+                                                                                            : nullptr;
+    for (int axis = 0; axes && axis < 3; ++axis)
+        if (base == name || name.back() == "xyz"[axis]) (*axes)[axis] = true;
+    if (is_one_of(name, {"%laneid", "%warpid"})) facts.reads_thread_index[0] = true;
+    if (name == "%cluster_ctarank") facts.reads_block_index[0] = true;
+}
+
+void note_barrier(const Instruction& instruction, KernelFacts& facts) {
+    constexpr int all_barriers = 16;
+    const std::size_t position = has(instruction, "red") ? 1 : 0;
+    if (has(instruction, "warp") || has(instruction, "cluster") || instruction.operands.size() <= position) return;
+    const Operand& number = instruction.operands[position];
+    const bool known = number.kind == Operand::Kind::integer && number.bits >= 0 && number.bits < all_barriers;
+    facts.barriers = std::max(facts.barriers, known ? static_cast<int>(number.bits) + 1 : all_barriers);
+}
+
+void note_memory(const Variable& variable, KernelFacts& facts) {
+    if (variable.space != Space::shared) return;
+    if (variable.external)
+        facts.uses_dynamic_shared = true;
+    else
+        facts.static_shared_bytes = round_up(facts.static_shared_bytes, variable.alignment) + variable.bytes;
+}
+
+/// The one double multiplication in the slow path of sinf and its kin: by pi / 2^65.
+bool reduces_an_angle(const Instruction& instruction) {
+    return instruction.opcode == "mul" && instruction.operands.size() == 3 &&
+           instruction.operands[2].bits == 0x3BF921FB54442D19;
+}
+
+const Instruction* first_double_in(const Function& function, bool prints) {
+    // Registers that hold a double only on its way through sinf or to printf.
+    Names in_passing;
+    for (const Instruction& instruction : function.body) {
+        const bool for_printf = prints && instruction.opcode == "st" && !has(instruction, "global");
+        if (has(instruction, "f64") && (for_printf || reduces_an_angle(instruction)))
+            each_name(instruction.operands, [&](const std::string& name) { in_passing.insert(name); });
+    }
+    for (const Instruction& instruction : function.body) {
+        if (!has(instruction, "f64") || reduces_an_angle(instruction)) continue;
+        if (is_one_of(instruction.opcode, {"ld", "st", "mov", "selp"})) continue;
+        bool passing = false;
+        if (instruction.opcode == "cvt")
+            each_name(instruction.operands, [&](const std::string& name) { passing |= in_passing.contains(name); });
+        if (!passing) return &instruction;
+    }
+    return nullptr;
+}
+
+bool is_users_file(const std::string& name) {
+    if (name.empty() || name.starts_with("runner/") || name.starts_with('<')) return false;
+    if (name.find("__nv_nvrtc_builtin_header") != std::string::npos) return false;
+    // A toolkit can be installed anywhere, so it is known by what its include folder holds.
+    constexpr std::string_view folder = "/include/";
+    for (std::size_t at = name.find(folder); at != std::string::npos; at = name.find(folder, at + 1)) {
+        const std::string root = name.substr(0, at + folder.size());
+        std::error_code ignored;
+        for (const char* landmark : {"cuda_runtime.h", "nv/target", "crt/host_defines.h"})
+            if (std::filesystem::exists(root + landmark, ignored)) return false;
+    }
+    return true;
+}
+
+}  // namespace
+
+KernelFacts facts_of(const Module& module, const Function& kernel) {
+    KernelFacts facts{.max_threads = kernel.max_threads,
+                      .required_threads = kernel.required_threads,
+                      .required_cluster = kernel.required_cluster,
+                      .max_cluster_blocks = kernel.max_cluster_blocks,
+                      .explicit_cluster = kernel.explicit_cluster};
+    for (const Variable& parameter : kernel.parameters)
+        facts.parameter_bytes = round_up(facts.parameter_bytes, parameter.alignment) + parameter.bytes;
+
+    const Reach reach(module, kernel);
+    bool finds_grid_barrier = false;
+    for (const Function* function : reach.functions) {
+        facts.prints |= is_one_of(function->name, {"vprintf", "__assertfail"});
+        for (const Variable& variable : function->variables) note_memory(variable, facts);
+        for (const Instruction& instruction : function->body) {
+            const std::string& opcode = instruction.opcode;
+            if (opcode == "mov" || opcode == "cvt") {
+                each_name(instruction.operands, [&](const std::string& name) {
+                    note_special_register(name, facts);
+                    // The driver puts the address of a cooperative launch's barrier here.
+                    finds_grid_barrier |= name == "%envreg2";
+                });
+            }
+            if (opcode == "bar" || opcode == "barrier") note_barrier(instruction, facts);
+            facts.uses_atomics |= opcode == "atom" || opcode == "red";
+            facts.uses_warp_primitives |= is_one_of(opcode, {"shfl", "vote", "match", "redux", "wmma", "mma", "wgmma",
+                                                             "ldmatrix", "stmatrix", "movmatrix"});
+        }
+    }
+    for (const Variable* variable : reach.variables) note_memory(*variable, facts);
+    facts.syncs_grid = finds_grid_barrier && facts.uses_atomics;
+
+    for (const Function* function : reach.functions) {
+        if (function->name.starts_with("__internal_")) continue;
+        if (const Instruction* instruction = first_double_in(*function, facts.prints)) {
+            facts.first_double = user_location(module, *instruction);
+            break;
+        }
+    }
+    return facts;
+}
+
+Location user_location(const Module& module, const Instruction& instruction) {
+    for (const SourcePosition& position : instruction.positions) {
+        const auto file = static_cast<std::size_t>(position.file);
+        if (position.line > 0 && file < module.files.size() && is_users_file(module.files[file]))
+            return {module.files[file], position.line, position.column};
+    }
+    return {};
+}
+
+}  // namespace runner::ptx

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace runner::ptx {
+
+struct Token {
+    enum class Kind { end, name, directive, number, string, symbol };
+
+    Kind kind = Kind::end;
+    std::string_view text;  ///< A directive's has no dot, and a string's no quotes.
+    int line = 1;
+};
+
+/// Cheap to copy, which is how the parser goes back.
+class Lexer {
+public:
+    explicit Lexer(std::string_view text) : rest_(text) { advance(); }
+
+    const Token& peek() const { return token_; }
+    Token take();
+    bool at(Token::Kind kind) const { return token_.kind == kind; }
+    bool at(std::string_view symbol) const { return at(Token::Kind::symbol) && token_.text == symbol; }
+    bool accept(std::string_view symbol);
+    bool accept_directive(std::string_view directive);
+    void expect(std::string_view symbol);
+    std::string_view expect(Token::Kind kind, std::string_view what);
+    /// Moves past the next `symbol`, or to the end.
+    void skip_past(std::string_view symbol);
+    /// Throws Error (unsupported-instruction).
+    [[noreturn]] void fail(std::string_view expected) const;
+
+private:
+    void advance();
+    void skip_blanks();
+    std::size_t number_length() const;
+
+    std::string_view rest_;
+    Token token_;
+    int line_ = 1;
+};
+
+/// Resolves a string token's backslashes.
+std::string unescape(std::string_view text);
+
+}  // namespace runner::ptx
