@@ -1,0 +1,6 @@
+sources += files('advice.cpp')
+sources += files('automatic.cpp')
+sources += files('occupancy.cpp')
+sources += files('residency.cpp')
+sources += files('target.cpp')
+sources += files('validate.cpp')

@@ -22,6 +22,12 @@ struct Occupancy {
         int block_threads = 0;
         double occupancy = 0;
     };
+    /// How many blocks one resource of an SM has room for.
+    struct Limit {
+        std::string resource;  ///< As in `limited_by`.
+        int blocks = 0;
+        std::string use;  ///< "256 of the SM's 2048"
+    };
 
     int blocks_per_sm = 0;
     std::string limited_by;  ///< "threads", "blocks", "registers", "shared" or "barriers".
@@ -36,6 +42,7 @@ struct Occupancy {
     int registers = 0;
     bool registers_estimated = false;
     std::int64_t shared_bytes = 0;  ///< Static and dynamic, for a block.
+    std::vector<Limit> limits;
     std::vector<Point> curve;
 };
 
