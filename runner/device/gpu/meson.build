@@ -1,0 +1,8 @@
+sources += files('driver.cpp')
+sources += files('gpu_device.cpp')
+sources += files('gpu_list.cpp')
+sources += files('guarded_memory.cpp')
+sources += files('launching.cpp')
+sources += files('output_capture.cpp')
+sources += files('stopwatch.cpp')
+sources += files('texture.cpp')

@@ -1,0 +1,19 @@
+// reduce_min(a) or reduce_min(a, axis): the least element of a buffer, or of each line along an axis. NaN is skipped.
+#pragma once
+
+template <class T>
+__device__ auto reduce_min(runner::Element at, runner::Tensor<T> a, runner::Line line) {
+    using Value = runner::Value<T>;
+    return at.reduce(line.count, a[line.first], [&](runner::Index k) { return Value(a.data[line[k]]); },
+                     [](Value x, Value y) { return y < x || x != x ? y : x; });
+}
+
+template <class T>
+__device__ auto reduce_min(runner::Element at, runner::Tensor<T> a) {
+    return reduce_min(at, a, runner::Line{0, 1, a.size});
+}
+
+template <class T>
+__device__ auto reduce_min(runner::Element at, runner::Tensor<T> a, int axis) {
+    return reduce_min(at, a, at.line_of(a, axis));
+}

@@ -1,0 +1,169 @@
+#include "device/gpu/gpu_device.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <optional>
+
+#include "base/text.hpp"
+#include "device/gpu/guarded_memory.hpp"
+#include "device/gpu/launching.hpp"
+#include "device/gpu/output_capture.hpp"
+#include "device/gpu/stopwatch.hpp"
+
+namespace runner {
+namespace {
+
+using namespace gpu;
+
+class DriverDevice final : public GpuDevice {
+public:
+    DriverDevice(CUdevice device, bool guard_pages) : device_(device), allocator_(device, guard_pages) {
+        check(driver().cuDevicePrimaryCtxRetain(&context_, device), "make a context");
+        use_on_this_thread();
+        char name[256] = {};
+        check(driver().cuDeviceGetName(name, sizeof name - 1, device), "give its name");
+        name_ = name;
+    }
+
+    void use_on_this_thread() override { check(driver().cuCtxSetCurrent(context_), "be selected"); }
+    DeviceLabel label() const override { return {"gpu", name_}; }
+    bool lost() const override { return context_lost; }
+    std::int64_t l2_bytes() const override { return attribute(device_, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE); }
+    double clock_hertz() const override { return 1e3 * attribute(device_, CU_DEVICE_ATTRIBUTE_CLOCK_RATE); }
+
+    std::int64_t free_bytes() const override {
+        std::size_t free = 0, total = 0;
+        check(driver().cuMemGetInfo(&free, &total), "give its free memory");
+        return static_cast<std::int64_t>(free) + allocator_.idle_bytes();
+    }
+
+    std::unique_ptr<Memory> allocate(std::int64_t bytes) override { return allocator_.allocate(bytes); }
+
+    void write(Address to, std::span<const std::byte> from) override {
+        if (!from.empty()) check(driver().cuMemcpyHtoD(to, from.data(), from.size()), "take data");
+    }
+
+    void read(std::span<std::byte> to, Address from) override {
+        if (!to.empty()) check(driver().cuMemcpyDtoH(to.data(), from, to.size()), "give data");
+    }
+
+    void copy(Address to, Address from, std::int64_t bytes) override {
+        if (bytes > 0) check(driver().cuMemcpyDtoDAsync(to, from, bytes, nullptr), "copy data");
+    }
+
+    void fill(Address to, std::int64_t bytes, std::uint32_t pattern) override {
+        for (const Address end = to + bytes; to < end;) {
+            const std::size_t words = to % 4 == 0 ? (end - to) / 4 : 0;
+            check(words > 0 ? driver().cuMemsetD32Async(to, pattern, words, nullptr)
+                            : driver().cuMemsetD8Async(to, pattern >> (to % 4 * 8), 1, nullptr),
+                  "fill memory");
+            to += words > 0 ? 4 * words : 1;
+        }
+    }
+
+    std::unique_ptr<Module> load(const Program& program) override { return std::make_unique<GpuModule>(program); }
+
+    Outcome launch(const Call& call, const Supervision& supervision) override {
+        std::optional<OutputCapture> printed, diagnostics;
+        if (static_cast<GpuModule*>(call.module)->prints()) {
+            printed.emplace(STDOUT_FILENO);
+            diagnostics.emplace(STDERR_FILENO);
+        }
+        Outcome outcome;
+        const auto start = std::chrono::steady_clock::now();
+        const CUresult accepted = enqueue(call);
+        const CUresult result = wait(supervision.timeout_seconds);
+        outcome.microseconds =
+            std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+        if (printed) outcome.printed = printed->text(printf_cap + 1);
+        if (outcome.printed.size() > printf_cap) {
+            outcome.printed.resize(printf_cap);
+            outcome.printed += fmt::format("\n[the kernel's output is cut at {}]\n", format_bytes(printf_cap));
+        }
+        if (result != CUDA_SUCCESS)
+            outcome.findings.push_back(
+                failure_finding(result, supervision.timeout_seconds, diagnostics ? diagnostics->text(1 << 20) : ""));
+        else if (accepted != CUDA_SUCCESS)
+            outcome.findings.push_back(refusal_finding(accepted));
+        outcome.finished = outcome.findings.empty();
+        outcome.blocks_finished = outcome.finished ? call.launch.grid.volume() : 0;
+        return outcome;
+    }
+
+    std::vector<double> time(std::span<const Call> calls, int count, const std::function<void()>& prepare,
+                             double timeout_seconds) override {
+        const OutputCapture printed(STDOUT_FILENO), diagnostics(STDERR_FILENO);
+        const auto work = [&] {
+            for (const Call& call : calls) check(enqueue(call), "launch the kernel again");
+        };
+        const auto finish = [&] {
+            const CUresult result = wait(timeout_seconds);
+            if (result == CUDA_SUCCESS) return;
+            const Finding finding = failure_finding(result, timeout_seconds, diagnostics.text(1 << 20));
+            throw Error(finding.code, "when it was run again, " + finding.message, finding.location, finding.help);
+        };
+        try {
+            stopwatch().queue(count, prepare, work);
+        } catch (const Error&) {  // A fault in one round surfaces in whichever call comes next.
+            finish();
+            throw;
+        }
+        finish();
+        return stopwatch().read();
+    }
+
+    std::vector<double> time_copy(Direction direction, std::int64_t bytes, int count) override {
+        const std::int64_t piece = std::clamp<std::int64_t>(bytes, 1, 256 << 20);
+        const PinnedMemory host(piece);
+        const std::unique_ptr<Memory> memory = allocate(piece);
+        const auto work = [&] {
+            for (std::int64_t left = bytes; left > 0; left -= piece) {
+                const std::size_t size = std::min(left, piece);
+                check(direction == Direction::to_device
+                          ? driver().cuMemcpyHtoDAsync(memory->address, host.get(), size, nullptr)
+                          : driver().cuMemcpyDtoHAsync(host.get(), memory->address, size, nullptr),
+                      "copy data");
+            }
+        };
+        work();
+        stopwatch().queue(
+            count, [] {}, work);
+        check(driver().cuStreamSynchronize(nullptr), "copy data");
+        return stopwatch().read();
+    }
+
+private:
+    CUresult wait(double seconds) {
+        const CUresult result = wait_for_stream(seconds);
+        if (result != CUDA_SUCCESS) context_lost = true;
+        return result;
+    }
+
+    Stopwatch& stopwatch() {
+        if (!stopwatch_) stopwatch_.emplace();
+        return *stopwatch_;
+    }
+
+    CUdevice device_;
+    CUcontext context_ = nullptr;
+    std::string name_;
+    GuardedAllocator allocator_;
+    std::optional<Stopwatch> stopwatch_;
+};
+
+}  // namespace
+
+std::unique_ptr<GpuDevice> open_gpu(int index, bool guard_pages) {
+    int count = 0;
+    if (start_driver()) check(driver().cuDeviceGetCount(&count), "be counted");
+    if (index >= count) return nullptr;
+    CUdevice device = 0;
+    check(driver().cuDeviceGet(&device, index), "be found");
+    return std::make_unique<DriverDevice>(
+        device, guard_pages && attribute(device, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) != 0);
+}
+
+}  // namespace runner

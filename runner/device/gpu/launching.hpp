@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "device/device.hpp"
+#include "device/gpu/driver.hpp"
+
+// Everything is queued on the default stream.
+namespace runner::gpu {
+
+class GpuModule : public Module {
+public:
+    explicit GpuModule(const Program& program);
+    GpuModule(const GpuModule&) = delete;
+    GpuModule& operator=(const GpuModule&) = delete;
+    ~GpuModule() override;
+
+    Variable variable(const std::string& symbol) override;
+    CUfunction function(const std::string& symbol);
+    bool prints() const { return prints_; }
+
+private:
+    CUmodule module_ = nullptr;
+    std::map<std::string, CUfunction> functions_;
+    bool prints_;
+};
+
+/// Opts in to large shared memory and large clusters as needed. Returns what the driver says of the launch itself.
+CUresult enqueue(const Call& call);
+
+/// Waits for all queued work. CUDA_ERROR_NOT_READY if the time runs out.
+CUresult wait_for_stream(double seconds);
+
+/// For a launch that the driver refused, although it validated.
+Finding refusal_finding(CUresult result);
+/// For a result of wait_for_stream. `diagnostics` is what the driver wrote to standard error.
+Finding failure_finding(CUresult result, double timeout_seconds, const std::string& diagnostics);
+
+}  // namespace runner::gpu

@@ -1,0 +1,73 @@
+#include "device/gpu/stopwatch.hpp"
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+namespace runner::gpu {
+
+PinnedMemory::PinnedMemory(std::size_t bytes) {
+    check(driver().cuMemHostAlloc(&data_, bytes, CU_MEMHOSTALLOC_DEVICEMAP), "lock host memory");
+}
+
+PinnedMemory::~PinnedMemory() {
+    if (!context_lost) driver().cuMemFreeHost(data_);
+}
+
+Stopwatch::Stopwatch() {
+    *static_cast<std::uint32_t*>(gate_.get()) = 0;
+    check(driver().cuMemHostGetDevicePointer(&gate_on_device_, gate_.get(), 0), "map host memory");
+}
+
+Stopwatch::~Stopwatch() {
+    if (context_lost) return;
+    for (CUevent event : events_) driver().cuEventDestroy(event);
+}
+
+void Stopwatch::open_gate(std::uint32_t round) {
+    std::atomic_ref gate(*static_cast<std::uint32_t*>(gate_.get()));
+    for (std::uint32_t open = gate; open < round && !gate.compare_exchange_weak(open, round);) continue;
+}
+
+void Stopwatch::queue(int count, const std::function<void()>& prepare, const std::function<void()>& work) {
+    events_used_ = 2 * static_cast<std::size_t>(count);
+    while (events_.size() < events_used_) {
+        CUevent event = nullptr;
+        check(driver().cuEventCreate(&event, CU_EVENT_DEFAULT), "make an event");
+        events_.push_back(event);
+    }
+    // Queueing blocks when the queue is full, or under a profiler. A gate that stays shut that long is opened from
+    // here.
+    const std::jthread rescuer([this](const std::stop_token& stop) {
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        std::condition_variable_any never;
+        for (std::uint32_t seen = round_; !stop.stop_requested(); seen = round_) {
+            never.wait_for(lock, stop, std::chrono::milliseconds(20), [] { return false; });
+            open_gate(seen);
+        }
+        open_gate(round_);
+    });
+    for (std::size_t event = 0; event < events_used_; event += 2) {
+        prepare();
+        check(driver().cuStreamWaitValue32(nullptr, gate_on_device_, ++round_, CU_STREAM_WAIT_VALUE_GEQ),
+              "hold its stream");
+        check(driver().cuEventRecord(events_[event], nullptr), "record an event");
+        work();
+        check(driver().cuEventRecord(events_[event + 1], nullptr), "record an event");
+        open_gate(round_);
+    }
+}
+
+std::vector<double> Stopwatch::read() const {
+    std::vector<double> microseconds;
+    for (std::size_t event = 0; event < events_used_; event += 2) {
+        float milliseconds = 0;
+        check(driver().cuEventElapsedTime(&milliseconds, events_[event], events_[event + 1]), "read its events");
+        microseconds.push_back(1e3 * milliseconds);
+    }
+    return microseconds;
+}
+
+}  // namespace runner::gpu

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "device/gpu/driver.hpp"
+
+namespace runner::gpu {
+
+/// Page-locked host memory, mapped for the device.
+class PinnedMemory {
+public:
+    explicit PinnedMemory(std::size_t bytes);
+    PinnedMemory(const PinnedMemory&) = delete;
+    PinnedMemory& operator=(const PinnedMemory&) = delete;
+    ~PinnedMemory();
+
+    void* get() const { return data_; }
+
+private:
+    void* data_ = nullptr;
+};
+
+/// Times queued work between two events. A gate holds the stream until the work and both events are queued, so that
+/// the host's cost of queueing is not counted.
+class Stopwatch {
+public:
+    Stopwatch();
+    Stopwatch(const Stopwatch&) = delete;
+    Stopwatch& operator=(const Stopwatch&) = delete;
+    ~Stopwatch();
+
+    /// Queues `count` rounds of `prepare` (not timed) and `work`. Kernels must have run once before: loading one
+    /// lazily waits for the stream.
+    void queue(int count, const std::function<void()>& prepare, const std::function<void()>& work);
+    /// Once the stream is idle: the microseconds of each round.
+    std::vector<double> read() const;
+
+private:
+    void open_gate(std::uint32_t round);
+
+    PinnedMemory gate_{sizeof(std::uint32_t)};
+    CUdeviceptr gate_on_device_ = 0;
+    std::atomic<std::uint32_t> round_ = 0;
+    std::vector<CUevent> events_;
+    std::size_t events_used_ = 0;
+};
+
+}  // namespace runner::gpu
