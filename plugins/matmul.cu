@@ -1,4 +1,5 @@
-// matmul(a, b): the matrix product, accumulated in double (or 64-bit integers). Takes batches and vectors as NumPy does.
+// matmul(a, b): the matrix product, accumulated in double (or 64-bit integers). Takes batches and vectors as NumPy
+// does.
 #pragma once
 
 template <class A, class B>
@@ -9,18 +10,23 @@ __device__ auto matmul(runner::Element at, runner::Tensor<A> a, runner::Tensor<B
     for (int axis = 0; axis < a.rank - 2; ++axis) a_batches *= a.shape[axis];
     for (int axis = 0; axis < b.rank - 2; ++axis) b_batches *= b.shape[axis];
     const Index batches = a_batches > b_batches ? a_batches : b_batches;
-    const bool fits =
-        runner::require(depth == b.extent(b.rank > 1 ? -2 : -1), "matmul(a, b) needs as many columns in a as rows in b") &&
-        runner::require(a_batches == b_batches || a_batches == 1 || b_batches == 1, "matmul(a, b) needs the same batches in a and b") &&
-        runner::require(at.size == batches * rows * columns && (at.rank == 1 || columns == 1 || at.extent(-1) == columns),
-                        "the result of matmul(a, b) must have the rows of a and the columns of b");
+    const bool fits = runner::require(depth == b.extent(b.rank > 1 ? -2 : -1),
+                                      "matmul(a, b) needs as many columns in a as rows in b") &&
+                      runner::require(a_batches == b_batches || a_batches == 1 || b_batches == 1,
+                                      "matmul(a, b) needs the same batches in a and b") &&
+                      runner::require(at.size == batches * rows * columns &&
+                                          (at.rank == 1 || columns == 1 || at.extent(-1) == columns),
+                                      "the result of matmul(a, b) must have the rows of a and the columns of b");
 
     const Index row = fits ? at.index / columns : 0, column = at.index - row * columns;
     const Index batch = fits && batches > 1 ? row / rows : 0;
     const A* left = a.data + (a_batches > 1 ? row : row - batch * rows) * depth;
     const B* right = b.data + (b_batches > 1 ? batch : 0) * depth * columns + column;
     const double roughness = sizeof(A) < 4 ? 4 : 1;  // Tensor cores truncate where others round.
-    return at.sum(fits ? depth : 0, [&](Index k) {
-        return runner::Wide<A>(runner::Value<A>(left[k])) * runner::Wide<B>(runner::Value<B>(right[k * columns]));
-    }, roughness);
+    return at.sum(
+        fits ? depth : 0,
+        [&](Index k) {
+            return runner::Wide<A>(runner::Value<A>(left[k])) * runner::Wide<B>(runner::Value<B>(right[k * columns]));
+        },
+        roughness);
 }

@@ -1,2 +1,9 @@
 builtin_plugins = []
+builtin_plugins += files('uniform.cu')
+builtin_plugins += files('normal.cu')
+builtin_plugins += files('randint.cu')
+builtin_plugins += files('matmul.cu')
+builtin_plugins += files('reduce_sum.cu')
+builtin_plugins += files('reduce_min.cu')
+builtin_plugins += files('reduce_max.cu')
 resources += builtin_plugins

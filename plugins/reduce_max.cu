@@ -1,11 +1,13 @@
-// reduce_max(a) or reduce_max(a, axis): the greatest element of a buffer, or of each line along an axis. NaN is skipped.
+// reduce_max(a) or reduce_max(a, axis): the greatest element of a buffer, or of each line along an axis. NaN is
+// skipped.
 #pragma once
 
 template <class T>
 __device__ auto reduce_max(runner::Element at, runner::Tensor<T> a, runner::Line line) {
     using Value = runner::Value<T>;
-    return at.reduce(line.count, a[line.first], [&](runner::Index k) { return Value(a.data[line[k]]); },
-                     [](Value x, Value y) { return y > x || x != x ? y : x; });
+    return at.reduce(
+        line.count, a[line.first], [&](runner::Index k) { return Value(a.data[line[k]]); },
+        [](Value x, Value y) { return y > x || x != x ? y : x; });
 }
 
 template <class T>

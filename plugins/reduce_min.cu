@@ -4,8 +4,9 @@
 template <class T>
 __device__ auto reduce_min(runner::Element at, runner::Tensor<T> a, runner::Line line) {
     using Value = runner::Value<T>;
-    return at.reduce(line.count, a[line.first], [&](runner::Index k) { return Value(a.data[line[k]]); },
-                     [](Value x, Value y) { return y < x || x != x ? y : x; });
+    return at.reduce(
+        line.count, a[line.first], [&](runner::Index k) { return Value(a.data[line[k]]); },
+        [](Value x, Value y) { return y < x || x != x ? y : x; });
 }
 
 template <class T>

@@ -12,12 +12,18 @@
 #define __noinline__ __attribute__((noinline))
 #define __forceinline__ inline __attribute__((always_inline))
 
-#define RUNNER_VECTORS(name, T)                                               \
-    struct name##2 { T x, y; };                                               \
-    struct name##3 { T x, y, z; };                                            \
-    struct name##4 { T x, y, z, w; };                                         \
-    inline name##2 make_##name##2(T x, T y) { return {x, y}; }                \
-    inline name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }        \
+#define RUNNER_VECTORS(name, T)                                        \
+    struct name##2 {                                                   \
+        T x, y;                                                        \
+    };                                                                 \
+    struct name##3 {                                                   \
+        T x, y, z;                                                     \
+    };                                                                 \
+    struct name##4 {                                                   \
+        T x, y, z, w;                                                  \
+    };                                                                 \
+    inline name##2 make_##name##2(T x, T y) { return {x, y}; }         \
+    inline name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; } \
     inline name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
 RUNNER_VECTORS(char, signed char)
 RUNNER_VECTORS(uchar, unsigned char)
@@ -35,4 +41,6 @@ constexpr uint3 threadIdx{0, 0, 0}, blockIdx{0, 0, 0}, blockDim{1, 1, 1}, gridDi
 inline int atomicExch(int* address, int value) { return std::exchange(*address, value); }
 inline double rsqrt(double x) { return 1 / std::sqrt(x); }
 inline float rsqrtf(float x) { return 1 / std::sqrt(x); }
-inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) { return static_cast<unsigned __int128>(a) * b >> 64; }
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+    return static_cast<unsigned __int128>(a) * b >> 64;
+}

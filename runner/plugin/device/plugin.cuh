@@ -111,7 +111,9 @@ struct Tensor : Extents {
     const T* data;
 
     template <class I>
-    RUNNER_INLINE Value<T> operator[](I index) const { return holds(Index(index), size) ? Value<T>(data[Index(index)]) : Value<T>{}; }
+    RUNNER_INLINE Value<T> operator[](I index) const {
+        return holds(Index(index), size) ? Value<T>(data[Index(index)]) : Value<T>{};
+    }
     template <class... Coordinates>
     RUNNER_INLINE Value<T> operator()(Coordinates... coordinates) const {
         const Index index = flatten(coordinates...);
@@ -126,7 +128,9 @@ struct Output : Extents {
     T* data;
 
     template <class I>
-    RUNNER_INLINE T& operator[](I index) const { return data[holds(Index(index), size) ? Index(index) : 0]; }
+    RUNNER_INLINE T& operator[](I index) const {
+        return data[holds(Index(index), size) ? Index(index) : 0];
+    }
     template <class... Coordinates>
     RUNNER_INLINE T& operator()(Coordinates... coordinates) const {
         const Index index = flatten(coordinates...);
@@ -220,11 +224,19 @@ struct Element : Extents {
             struct Sums {
                 double total, squares;
             };
-            const Sums sums = reduce(count, Sums{0, 0}, [&](Index k) { const double x = term(k); return Sums{x, x * x}; },
-                                     [](Sums a, Sums b) { return Sums{a.total + b.total, a.squares + b.squares}; });
+            const Sums sums = reduce(
+                count, Sums{0, 0},
+                [&](Index k) {
+                    const double x = term(k);
+                    return Sums{x, x * x};
+                },
+                [](Sums a, Sums b) {
+                    return Sums{a.total + b.total, a.squares + b.squares};
+                });
             // No partial sum, in any order, is larger than this. Small whole numbers therefore add up exactly.
             const double reach = ::sqrt(count * sums.squares);
-            const bool exact = reach < 0x1p24 && sums.squares >= 1 && sums.total == ::floor(sums.total) && sums.squares == ::floor(sums.squares);
+            const bool exact = reach < 0x1p24 && sums.squares >= 1 && sums.total == ::floor(sums.total) &&
+                               sums.squares == ::floor(sums.squares);
             pad->sum = sums.total;
             pad->noise = exact ? 0 : roughness * (6 * reach + ::sqrt(double(count)) * ::fabs(sums.total));
             return sums.total;
@@ -242,7 +254,8 @@ struct Element : Extents {
             lines *= k == axis ? 1 : buffer.shape[k];
         }
         if (!require(axis >= 0 && axis < buffer.rank, "the buffer has no such axis") ||
-            !require(size == lines || size == buffer.size, "the result needs one element for each line along that axis"))
+            !require(size == lines || size == buffer.size,
+                     "the result needs one element for each line along that axis"))
             return {0, 1, 0};
         const Index outer = index / (size == lines ? step : step * count);
         return {outer * step * count + index % step, step, count};
