@@ -1,0 +1,8 @@
+sources += files('ask_child.cpp')
+sources += files('dispatcher.cpp')
+sources += files('interrupt.cpp')
+sources += files('job_message.cpp')
+sources += files('manifest_list.cpp')
+sources += files('suite.cpp')
+sources += files('worker.cpp')
+sources += files('worker_main.cpp')

@@ -1,0 +1,198 @@
+#include "batch/dispatcher.hpp"
+
+#include <algorithm>
+
+#include "device/gpu/gpu_list.hpp"
+
+namespace runner {
+namespace {
+
+/// How far the pool may run ahead of the GPUs. It bounds memory, and must outlast the driver's start.
+constexpr std::size_t most_ready = 256;
+/// Each holds a context's worth of device memory.
+constexpr std::size_t most_spares = 3;
+constexpr double progress_interval_seconds = 0.1;
+
+}  // namespace
+
+Dispatcher::Dispatcher(const Machine& machine, std::size_t width) : machine_(machine), width_(width) {
+    const DeviceChoice::Kind kind = machine.device.kind;
+    pooled_ = width > 1 && kind != DeviceChoice::Kind::cpu && driver_installed();
+    if (width > 1 && !pooled_)
+        add_cpu_lanes();
+    else
+        lanes_.push_back({machine.device});
+    lanes_[0].workers.push_back(std::make_unique<Worker>(WorkerRole{lanes_[0].device, pooled_}));
+}
+
+Dispatcher::~Dispatcher() {
+    // The driver takes longer to tear a context down than most jobs take, and nobody need wait for that. After Ctrl-C,
+    // though, no process may be left.
+    const bool wait = !used_gpu_ || interruption() != 0;
+    for_each_worker([&](Worker& worker) { wait ? worker.kill() : worker.abandon(); });
+    if (!wait)
+        for (const auto& worker : dying_) worker->abandon();
+}
+
+void Dispatcher::add_cpu_lanes() {
+    const std::size_t cores = machine_.device.threads, count = std::min(cores, width_);
+    DeviceChoice share = machine_.device;
+    share.threads = static_cast<int>(cores / count);
+    while (lanes_.size() < count) lanes_.push_back({share});
+}
+
+void Dispatcher::learn_gpus(const std::vector<std::string>& names) {
+    gpus_known_ = true;
+    if (names.empty()) {  // A driver without a GPU.
+        pooled_ = false;
+        add_cpu_lanes();
+        return;
+    }
+    if (std::cmp_less(machine_.device.gpu, names.size())) gpu_name_ = names[machine_.device.gpu];
+    while (machine_.every_gpu && lanes_.size() < std::min(names.size(), width_)) {
+        const DeviceChoice gpu{DeviceChoice::Kind::gpu, static_cast<int>(lanes_.size()), machine_.device.threads};
+        lanes_.push_back({gpu});
+    }
+}
+
+void Dispatcher::submit(std::size_t id, Job job) {
+    fresh_.push_back({id, std::move(job)});
+    ++outstanding_;
+}
+
+void Dispatcher::submit_prepared(std::size_t id, Job job) {
+    ready_.push_back({id, std::move(job)});
+    ++outstanding_;
+}
+
+std::optional<Dispatcher::Outcome> Dispatcher::next(Clock::time_point deadline, int wake) {
+    // The last hand-out comes before an outcome is returned, so that no device waits for the caller's printing.
+    for (bool expired = false; interruption() == 0;) {
+        hand_out();
+        if (!outcomes_.empty()) {
+            Outcome outcome = std::move(outcomes_.front());
+            outcomes_.pop_front();
+            --outstanding_;
+            return outcome;
+        }
+        if (expired) break;
+
+        std::vector<pollfd> descriptors = {{wake, POLLIN}};
+        auto until = deadline;
+        if (on_progress && outstanding_ > 0) {
+            const Workers& first = lanes_[0].workers;
+            on_progress(first.empty() ? Progress{} : first[0]->progress());
+            until = std::min(until, seconds_from_now(progress_interval_seconds));
+        }
+        for_each_worker([&](Worker& worker) { worker.expect(descriptors, until); });
+        wait_for(descriptors, until);
+        if (interruption() != 0) break;  // A scheduler signals our workers too, and their deaths are no verdicts.
+        collect(descriptors);
+        expired = descriptors[0].revents != 0 || Clock::now() >= deadline;
+    }
+    return std::nullopt;
+}
+
+void Dispatcher::hand_out() {
+    const auto pop = [](std::deque<Task>& queue) {
+        Task task = std::move(queue.front());
+        queue.pop_front();
+        return task;
+    };
+    for (Lane& lane : lanes_) {
+        std::deque<Task>& queue = pooled_ || !ready_.empty() ? ready_ : fresh_;
+        if (queue.empty() || (!lane.workers.empty() && lane.workers[0]->busy())) continue;
+        if (lane.workers.empty()) lane.workers.push_back(std::make_unique<Worker>(WorkerRole{lane.device}));
+        Task task = pop(queue);
+        if (before_run) before_run(task.job);
+        lane.workers[0]->start(std::move(task));
+    }
+    const std::size_t cores = machine_.device.threads;
+    for (std::size_t i = 0; pooled_ && i < cores && !fresh_.empty() && ready_.size() < most_ready; ++i) {
+        if (i == preparers_.size()) preparers_.push_back(std::make_unique<Worker>(WorkerRole{}));
+        if (preparers_[i]->busy()) continue;
+        if (!gpus_known_) guessed_.push_back(fresh_.front().id);
+        preparers_[i]->start(pop(fresh_));
+    }
+}
+
+void Dispatcher::collect(const std::vector<pollfd>& descriptors) {
+    for (std::size_t i = 0; i < lanes_.size(); ++i) collect_from(lanes_[i], descriptors);  // It may add lanes.
+    for (const auto& preparer : preparers_)
+        if (auto finished = preparer->collect(descriptors)) take_prepared(std::move(*finished), preparer->state());
+    std::erase_if(preparers_, [](const auto& worker) { return worker->state() != Worker::State::alive; });
+    std::erase_if(dying_, [](const auto& worker) { return worker->ended(); });
+}
+
+void Dispatcher::collect_from(Lane& lane, const std::vector<pollfd>& descriptors) {
+    if (lane.workers.empty()) return;
+    Worker& first = *lane.workers[0];
+    auto finished = first.collect(descriptors);
+    if (first.gpus() && !gpus_known_) learn_gpus(*first.gpus());
+    for (std::size_t spare = 1; spare < lane.workers.size(); ++spare) lane.workers[spare]->collect(descriptors);
+
+    if (finished) {
+        const Result& result = finished->result;
+        used_gpu_ = used_gpu_ || result.device.kind == "gpu";
+        const bool crowded_out = has_finding(result, Code::out_of_memory) && !dying_.empty();
+        // A kernel that hangs holds the GPU until its process is gone.
+        if (first.state() != Worker::State::alive)
+            replace_first(lane, first.state() == Worker::State::hung || has_finding(result, Code::timeout));
+        if (crowded_out) {  // The memory may be that of an earlier job's worker.
+            dying_.clear();
+            ready_.push_front(std::move(finished->task));
+        } else {
+            outcomes_.push_back({finished->task.id, std::move(finished->result)});
+        }
+    }
+    std::erase_if(lane.workers, [](const auto& worker) { return worker->state() != Worker::State::alive; });
+}
+
+void Dispatcher::take_prepared(Worker::Finished finished, Worker::State state) {
+    auto& [task, result] = finished;
+    const bool guessed = std::erase(guessed_, task.id) > 0;
+    const bool settled = state == Worker::State::hung || has_finding(result, Code::manifest) ||
+                         (has_finding(result, Code::compile) && !guessed);
+    if (settled) {
+        outcomes_.push_back({task.id, std::move(result)});
+        return;
+    }
+    if (state == Worker::State::alive) task.job.prepared = std::move(result);
+    ready_.push_back(std::move(task));
+}
+
+void Dispatcher::replace_first(Lane& lane, bool wait) {
+    lane.workers[0]->kill();
+    if (!wait) dying_.push_back(std::move(lane.workers[0]));
+    lane.workers.pop_front();
+    // One fault is often followed by others, and a driver takes long to start. A lone job needs no successor.
+    const std::size_t waiting = outstanding_ - outcomes_.size() - 1;
+    if (!used_gpu_ || waiting == 0) return;
+    lane.spares = std::min({lane.spares + 1, most_spares, waiting - 1});
+    while (lane.workers.size() <= lane.spares)
+        lane.workers.push_back(std::make_unique<Worker>(WorkerRole{lane.device}));
+}
+
+void Dispatcher::cancel() {
+    const auto busy = [](const auto& worker) { return worker->busy(); };
+    for (Lane& lane : lanes_) std::erase_if(lane.workers, busy);
+    std::erase_if(preparers_, busy);
+    fresh_.clear();
+    ready_.clear();
+    guessed_.clear();
+    outcomes_.clear();
+    outstanding_ = 0;
+}
+
+void Dispatcher::stand_by() {
+    Lane& lane = lanes_[0];
+    if (lane.workers.empty()) lane.workers.push_back(std::make_unique<Worker>(WorkerRole{lane.device}));
+}
+
+void Dispatcher::for_each_worker(const std::function<void(Worker&)>& visit) {
+    for (const Lane& lane : lanes_)
+        for (const auto& worker : lane.workers) visit(*worker);
+    for (const auto& worker : preparers_) visit(*worker);
+}
+
+}  // namespace runner

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "batch/worker.hpp"
+
+namespace runner {
+
+/// What a batch may use.
+struct Machine {
+    DeviceChoice device;     ///< Its `threads` are the cores for the whole batch.
+    bool every_gpu = false;  ///< All that are visible, not only `device.gpu`.
+};
+
+/// Spreads jobs over worker processes. On GPUs, a pool compiles ahead of one worker for each; on the CPU, workers share
+/// the cores. It calls no CUDA itself, and runs on its caller's thread, inside next().
+class Dispatcher {
+public:
+    struct Outcome {
+        std::size_t id = 0;
+        Result result;
+    };
+
+    /// Starts the first worker. `width` is the most jobs to work on at once; at 1 no other process runs beside it.
+    Dispatcher(const Machine& machine, std::size_t width);
+    ~Dispatcher();
+
+    void submit(std::size_t id, Job job);
+    /// For a job that has been compiled and sampled before.
+    void submit_prepared(std::size_t id, Job job);
+    /// Works until a job ends. Nothing at the deadline, on an interrupt, or when the descriptor `wake` can be read.
+    std::optional<Outcome> next(Clock::time_point deadline = Clock::time_point::max(), int wake = -1);
+    /// Drops every job, and ends those that run.
+    void cancel();
+    /// Starts a worker in place of a lost one now, for a job that is yet to come.
+    void stand_by();
+
+    std::size_t outstanding() const { return outstanding_; }
+    /// The name of the first GPU in use; empty on the CPU. With a width above 1, it is known once a job has run.
+    const std::string& gpu_name() const { return gpu_name_; }
+
+    /// Gets a last look at each job on its way to a device.
+    std::function<void(Job&)> before_run;
+    /// Called often while next() waits, with what the first device is doing.
+    ProgressCallback on_progress;
+
+private:
+    using Workers = std::deque<std::unique_ptr<Worker>>;
+    /// One device, or one share of the cores.
+    struct Lane {
+        DeviceChoice device;
+        Workers workers;  ///< The first takes the jobs. The others are spares, whose driver starts in the meantime.
+        std::size_t spares = 0;
+    };
+
+    void add_cpu_lanes();
+    void learn_gpus(const std::vector<std::string>& names);
+    void hand_out();
+    void collect(const std::vector<pollfd>& descriptors);
+    void collect_from(Lane& lane, const std::vector<pollfd>& descriptors);
+    void take_prepared(Worker::Finished finished, Worker::State state);
+    void replace_first(Lane& lane, bool wait);
+    void for_each_worker(const std::function<void(Worker&)>& visit);
+
+    Machine machine_;
+    std::size_t width_;
+    bool pooled_ = false;  ///< Jobs pass through the preparers.
+    bool used_gpu_ = false, gpus_known_ = false;
+    std::string gpu_name_;
+    std::deque<Lane> lanes_;
+    Workers preparers_, dying_;
+    std::deque<Task> fresh_, ready_;
+    std::vector<std::size_t> guessed_;  ///< Jobs whose preparation began before the GPU's architecture was known.
+    std::deque<Outcome> outcomes_;
+    std::size_t outstanding_ = 0;
+};
+
+}  // namespace runner

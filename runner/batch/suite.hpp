@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "batch/dispatcher.hpp"
+#include "batch/listener.hpp"
+#include "result/report.hpp"
+
+namespace runner {
+
+struct SuiteRequest {
+    std::vector<Path> paths;  ///< Manifests and folders.
+    std::vector<std::string> filters;
+    Job pattern;  ///< Every job is this one, with its own manifest and size.
+    Machine machine;
+    std::vector<Settings> sweep;  ///< Mode::bench: the sizes to time.
+    std::optional<Shard> shard;
+    bool fail_fast = false;
+};
+
+/// Runs, checks or benchmarks any number of manifests. Unless a single one was named, a manifest with `raises` passes
+/// by raising that finding. After an interrupt the report holds what was finished.
+Report run_suite(const SuiteRequest& request, const Listener& listener);
+
+}  // namespace runner

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "base/process.hpp"
+#include "job/job.hpp"
+
+namespace runner {
+
+struct WorkerRole {
+    std::optional<DeviceChoice> device;  ///< Without one, the worker only prepares jobs that are bound for a GPU.
+    bool lists_gpus = false;
+};
+
+/// The first byte of what a worker sends.
+enum class Reply : char {
+    gpus = 'G',  ///< Their names, each on a line.
+    progress = 'P',
+    result = 'R',
+    last_result = 'L',  ///< The device is lost with it.
+};
+
+/// The child's side of a Worker: answers each job on the channel. All that it prints goes to `output`.
+void serve_jobs(const WorkerRole& role, Channel& parent, int output);
+
+}  // namespace runner

@@ -1,0 +1,14 @@
+#include "cli/command.hpp"
+
+namespace runner {
+
+std::span<const Command> commands() {
+    static const Command table[] = {
+        default_command(),
+        check_command(),
+        bench_command(),
+    };
+    return table;
+}
+
+}  // namespace runner

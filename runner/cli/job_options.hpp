@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "batch/suite.hpp"
+#include "cli/command.hpp"
+
+// The options that several commands share, and their meaning. These throw Error (usage).
+namespace runner {
+
+/// Those that make a job, then the named ones of "timeout", "no-sample", "no-fix", "shard", "filter" and "fail-fast",
+/// then the command's own, then those for reports.
+std::vector<Option> job_options(std::initializer_list<std::string_view> shared, std::vector<Option> own = {});
+
+Job job_from(const Arguments& arguments, Mode mode);
+Machine machine_from(const Arguments& arguments);
+std::optional<Shard> shard_from(const Arguments& arguments);
+SuiteRequest suite_from(const Arguments& arguments, Mode mode);
+
+/// Nothing unless the whole text is such a number.
+std::optional<std::uint64_t> whole_number(std::string_view text);
+std::optional<double> finite_number(std::string_view text);
+[[noreturn]] void refuse_value(const std::string& option, const std::string& value, std::string_view wanted,
+                               const std::string& help = {});
+
+}  // namespace runner

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "batch/interrupt.hpp"
+#include "batch/listener.hpp"
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+
+namespace runner {
+
+/// --json, --junit and --html.
+std::vector<Option> report_options();
+/// --compare and --threshold.
+std::vector<Option> comparison_options();
+
+/// Throws Error (usage).
+Report read_report(const std::string& path);
+/// As a shell reports a command that the signal ended.
+inline int exit_code_after(int signal) { return 128 + signal; }
+
+/// All that a command that makes a Report shows and writes.
+class Output {
+public:
+    /// Refuses at once a report that could not be written, or that would replace an input, and not after a long run.
+    explicit Output(const Arguments& arguments);
+
+    /// Shows runs and progress as they come. It refers to this object.
+    Listener listener();
+    /// One run in full, or in a line if it is one of many and all is well with it.
+    void show(const Result& result, bool in_full);
+    void show(const std::string& text);
+    void write_reports(const Report& report) const;
+    /// Compares, sums up, writes the reports, and returns the exit code.
+    int finish(Report report);
+
+    TextStyle style;
+    /// For tune, where failures are expected and the summary tells the story.
+    bool lines_only = false;
+
+private:
+    struct Destination {
+        std::string option, path;
+        std::string (*format)(const Report&);
+    };
+
+    void show_progress(std::size_t done, std::size_t total, const Progress& progress);
+    std::string format_findings(const Result& result) const;
+    void compare(Report& report);
+
+    std::vector<Destination> destinations_;
+    Stream stream_ = Stream::out;  ///< For people. Standard error if a report takes standard output.
+    std::optional<Report> earlier_;
+    double threshold_ = 0.05;
+    bool shown_alone_ = false;
+    Clock::time_point started_ = Clock::now(), stage_started_ = started_, next_status_;
+    std::string stage_;
+};
+
+}  // namespace runner

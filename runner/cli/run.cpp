@@ -1,0 +1,20 @@
+#include "cli/job_options.hpp"
+#include "cli/output.hpp"
+
+namespace runner {
+namespace {
+
+int run(const Arguments& arguments) {
+    const SuiteRequest request = suite_from(arguments, Mode::run);
+    Output output(arguments);
+    return output.finish(run_suite(request, output.listener()));
+}
+
+}  // namespace
+
+Command default_command() {
+    return {"run", "MANIFEST|FOLDER...", "Compile, validate, launch and verify CUDA kernels, on a GPU or on the CPU",
+            job_options({"timeout", "no-sample", "no-fix", "shard", "filter", "fail-fast"}, comparison_options()), run};
+}
+
+}  // namespace runner
