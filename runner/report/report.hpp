@@ -4,7 +4,8 @@
 
 #include "result/report.hpp"
 
-// Results to text. Nothing here prints. Users' text stays text: control characters and markup are escaped.
+// Results to text. Nothing here prints, and each format_* text ends in a newline.
+// Users' text stays text: control characters and markup are escaped.
 namespace runner {
 
 struct TextStyle {
@@ -18,6 +19,7 @@ std::string format_result(const Result& result, const TextStyle& style);
 /// One run in a line, for a suite, a sweep or a watch.
 std::string format_result_line(const Result& result, const TextStyle& style);
 /// What follows the runs: a suite's counts, a tuning's ranking and winner, or a sweep's table and break-even sizes.
+/// Empty if there is nothing to add, as after a lone run.
 std::string format_summary(const Report& report, const TextStyle& style);
 /// Makes a kernel's output or a name safe to show in a terminal.
 std::string printable(std::string_view text);

@@ -1,1 +1,2 @@
 sources += files('result.cpp')
+sources += files('json.cpp')

@@ -25,8 +25,10 @@ struct Report {
     std::vector<std::vector<int>> rankings;
     std::vector<std::string> winner_lines;  ///< For tune: the winner as manifest lines.
     std::vector<Finding> findings;          ///< About the command as a whole, such as a missing shard.
+    std::vector<std::string> remarks;       ///< Plain sentences about the command as a whole.
 };
 
+/// The highest of the runs and findings. A tuning in which any configuration works is a success.
 int exit_code_of(const Report& report);
 
 /// The JSON report. Every member survives a round trip, so it is also what processes send each other.

@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include "result/report.hpp"
+
 namespace runner {
 namespace {
+
+constexpr std::string_view status_names[] = {"pass", "unverified", "valid", "fail", "rejected", "error"};
 
 int highest_exit_code(const std::vector<Finding>& findings) {
     int highest = 0;
@@ -27,9 +31,21 @@ int exit_code_of(const Result& result) {
     }
 }
 
-std::string_view name_of(Status status) {
-    constexpr std::string_view names[] = {"pass", "unverified", "valid", "fail", "rejected", "error"};
-    return names[static_cast<int>(status)];
+int exit_code_of(const Report& report) {
+    int highest = 0;
+    for (const Result& run : report.runs) highest = std::max(highest, exit_code_of(run));
+    // Finding out which configurations do not work is part of tuning. It fails only if none does.
+    if (report.command == "tune" &&
+        std::ranges::any_of(report.runs, [](const Result& run) { return !exit_code_of(run); }))
+        highest = 0;
+    return std::max(highest, highest_exit_code(report.findings));
+}
+
+std::string_view name_of(Status status) { return status_names[static_cast<int>(status)]; }
+
+std::optional<Status> status_named(std::string_view name) {
+    const auto* found = std::ranges::find(status_names, name);
+    return found == std::end(status_names) ? std::nullopt : std::optional(static_cast<Status>(found - status_names));
 }
 
 }  // namespace runner

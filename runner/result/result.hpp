@@ -108,5 +108,6 @@ struct Result {
 Status status_of(const std::vector<Finding>& findings, Status otherwise);
 int exit_code_of(const Result& result);
 std::string_view name_of(Status status);
+std::optional<Status> status_named(std::string_view name);
 
 }  // namespace runner

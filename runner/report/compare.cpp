@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "report/facts.hpp"
+#include "report/report.hpp"
+
+namespace runner {
+namespace {
+
+/// The least difference that two timings by GPU events can be trusted to show.
+constexpr double resolution_us = 0.5;
+
+using Runs = std::vector<const Result*>;
+
+/// The same work, however its path was spelled. Tunings are compared by their winners, whatever their settings.
+std::string key_of(const Result& run, bool with_settings) {
+    Settings settings = with_settings ? run.settings : Settings();
+    std::ranges::sort(settings);
+    std::error_code ignored;
+    const Path manifest = std::filesystem::absolute(run.manifest, ignored).lexically_normal();
+    return fmt::format("{}\n{}", manifest.string(), describe(settings));
+}
+
+bool is_timed(const Result& run) {
+    // A run that was itself slower than the one before it still has a true time.
+    const auto spoils = [](const Finding& finding) {
+        return is_error(finding.code) && finding.code != Code::regression;
+    };
+    return gpu_timing(run) && run.timing->warm.median_us > 0 && std::ranges::none_of(run.findings, spoils);
+}
+
+std::vector<int> compared_runs(const Report& report, bool winners_only) {
+    std::vector<int> indices;
+    for (const std::vector<int>& ranking : report.rankings)
+        if (winners_only && !ranking.empty()) indices.push_back(ranking.front());
+    for (int index = 0; !winners_only && index < std::ssize(report.runs); ++index) indices.push_back(index);
+    return indices;
+}
+
+/// The run to compare with, or why there is none.
+std::pair<const Result*, std::string> match_for(const Result& run, Runs candidates) {
+    if (!is_timed(run)) return {nullptr, "this run has no GPU time"};
+    if (candidates.empty()) return {nullptr, "the earlier report has no run of this manifest with these settings"};
+    std::erase_if(candidates, [](const Result* each) { return !is_timed(*each); });
+    if (candidates.empty()) return {nullptr, "the earlier run has no GPU time"};
+    const std::string other_gpu = candidates.front()->device.name;
+    std::erase_if(candidates, [&](const Result* each) { return each->device.name != run.device.name; });
+    if (candidates.empty()) return {nullptr, "the earlier run was on another GPU, " + other_gpu};
+    const auto same_launch = std::ranges::find(candidates, run.launch, &Result::launch);
+    return {same_launch == candidates.end() ? candidates.front() : *same_launch, ""};
+}
+
+struct Change {
+    bool regressed = false;
+    std::string text;
+};
+
+Change change_between(const Timing::Series& before, const Timing::Series& now, double threshold) {
+    const double difference = now.median_us - before.median_us;
+    // Half of each spread: below that, the middle halves of the two sets of samples overlap.
+    const double noise = std::max((before.spread_us + now.spread_us) / 2, resolution_us);
+    const bool over = difference > threshold * before.median_us;
+    std::string text = fmt::format("{} against {} in the earlier report ({:+.1f}%)", format_microseconds(now.median_us),
+                                   format_microseconds(before.median_us), 100 * difference / before.median_us);
+    if (over && difference <= noise)
+        return {false, fmt::format("{}, within the noise of {}", text, format_microseconds(noise))};
+    return {over, over ? fmt::format("{}; the threshold is {:g}%", text, 100 * threshold) : text};
+}
+
+}  // namespace
+
+void compare_with(Report& report, const Report& earlier, double threshold) {
+    const bool tuning = report.command == "tune";
+    const bool by_winners = tuning && earlier.command == "tune";
+    std::map<std::string, Runs> by_key;
+    for (const int index : compared_runs(earlier, by_winners))
+        by_key[key_of(earlier.runs[index], !by_winners)].push_back(&earlier.runs[index]);
+
+    int compared = 0;
+    const std::vector<int> indices = compared_runs(report, tuning);
+    for (const int index : indices) {
+        Result& run = report.runs[index];
+        const auto [match, why_not] = match_for(run, by_key[key_of(run, !by_winners)]);
+        std::vector<std::string>& remarks = tuning ? report.remarks : run.remarks;
+        if (!match) {
+            remarks.push_back(fmt::format("Not compared: {}.", why_not));
+            continue;
+        }
+        ++compared;
+        run.checks.emplace_back(name_of(Code::regression));
+        const Change change = change_between(match->timing->warm, run.timing->warm, threshold);
+        const std::string subject = tuning ? "winner" : "kernel";
+        if (!change.regressed) {
+            remarks.push_back(fmt::format("The {} takes {}.", subject, change.text));
+            continue;
+        }
+        (tuning ? report.findings : run.findings)
+            .push_back({.code = Code::regression,
+                        .message = fmt::format("the {} takes {}", subject, change.text),
+                        .location = {run.manifest}});
+        if (!tuning) run.status = Status::fail;
+    }
+    if (indices.size() != 1)
+        report.remarks.push_back(fmt::format("Compared the times of {} of {} with the earlier report.", compared,
+                                             counted(std::ssize(indices), tuning ? "winner" : "run")));
+}
+
+}  // namespace runner

@@ -1,0 +1,167 @@
+#include "report/facts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "report/launch_text.hpp"
+
+namespace runner {
+namespace {
+
+std::string describe_device(const Result& result) {
+    const bool other_target = !result.target.empty() && result.target != result.device.name;
+    const std::string limits = other_target ? "; limits of " + result.target : "";
+    if (result.device.kind == "gpu") return result.device.name + limits;
+    if (result.device.kind != "cpu") return "none" + limits;
+    const bool named = !result.device.name.empty() && result.device.name != "CPU";
+    return fmt::format("the CPU{}, not a GPU{}", named ? " (" + result.device.name + ")" : "", limits);
+}
+
+std::string describe_launch(const Launch& launch, const std::optional<Occupancy>& occupancy) {
+    return occupancy ? format_launch_line(launch, *occupancy) : describe(launch);
+}
+
+std::string describe_checks(const std::vector<std::string>& checks) {
+    constexpr std::string_view suffix = ":sample";
+    std::vector<std::string> whole, sampled;
+    for (const std::string& check : checks) {
+        if (check.ends_with(suffix))
+            sampled.push_back(check.substr(0, check.size() - suffix.size()));
+        else
+            whole.push_back(check);
+    }
+    return join(whole, ", ") + (sampled.empty() ? "" : "\non a sample of the blocks: " + join(sampled, ", "));
+}
+
+std::string describe_output(const OutputSummary& output) {
+    const std::string text = fmt::format("{}, {}: ", output.name, counted(output.elements, "element"));
+    if (!output.verified) return text + "NOT verified";
+    const bool exact = output.rtol == 0 && output.atol == 0;
+    if (exact && output.largest_error == 0) return text + "no tolerance";
+    return text + fmt::format("largest error {:.3g}, ", output.largest_error) +
+           (exact ? "no tolerance" : fmt::format("tolerance rtol {:.3g}, atol {:.3g}", output.rtol, output.atol));
+}
+
+std::string describe_series(const Timing::Series& series) {
+    return fmt::format("median {}, spread {}, least {} ({})", format_microseconds(series.median_us),
+                       format_microseconds(series.spread_us), format_microseconds(series.min_us),
+                       counted(series.samples, "sample"));
+}
+
+/// "2.95 TB/s"
+std::string format_rate(double rate, std::string_view unit) {
+    constexpr const char* prefixes[] = {"", "k", "M", "G", "T", "P"};
+    std::size_t prefix = 0;
+    for (; rate >= 999.5 && prefix + 1 < std::size(prefixes); rate /= 1000) ++prefix;
+    return fmt::format("{:.3g} {}{}/s", rate, prefixes[prefix], unit);
+}
+
+void add_rate(std::vector<Fact>& facts, const char* label, std::string_view unit, std::optional<double> work,
+              std::optional<double> peak, double microseconds) {
+    if (!work || *work <= 0 || microseconds <= 0) return;
+    const double rate = *work / microseconds * 1e6;
+    std::string text = format_rate(rate, unit);
+    if (peak && *peak > 0)
+        text += fmt::format(", {:.0f}% of the peak of {}", 100 * rate / *peak, format_rate(*peak, unit));
+    facts.push_back({label, text});
+}
+
+void add_timing(std::vector<Fact>& facts, const Timing& timing) {
+    if (timing.cold) {
+        facts.push_back({"warm L2", describe_series(timing.warm)});
+        facts.push_back({"cold L2", describe_series(*timing.cold)});
+        // Over the cold time, since a warm L2 gives rates that the memory cannot.
+        add_rate(facts, "memory", "B", timing.bytes, timing.peak_bytes_per_second, timing.cold->median_us);
+        add_rate(facts, "compute", "FLOP", timing.operations, timing.peak_operations_per_second,
+                 timing.cold->median_us);
+    } else {
+        const std::string method =
+            timing.warm.samples > 1 ? fmt::format("median of {}", timing.warm.samples) : "one launch";
+        facts.push_back({"time", fmt::format("{} ({})", format_microseconds(timing.warm.median_us), method)});
+    }
+    if (timing.copy_in_us || timing.copy_out_us)
+        facts.push_back({"copies", fmt::format("{} in, {} out, apart from the kernel's time",
+                                               format_microseconds(timing.copy_in_us.value_or(0)),
+                                               format_microseconds(timing.copy_out_us.value_or(0)))});
+    if (timing.cpu_baseline_us)
+        facts.push_back({"baseline", format_microseconds(*timing.cpu_baseline_us) + " on the CPU"});
+}
+
+std::vector<std::string> output_names(const Result& result, bool verified) {
+    std::vector<std::string> names;
+    for (const OutputSummary& output : result.outputs)
+        if (output.verified == verified) names.push_back(output.name);
+    return names;
+}
+
+std::string error_codes(const Result& result) {
+    std::vector<std::string> codes;
+    for (const Finding& finding : result.findings)
+        if (is_error(finding.code) && std::ranges::count(codes, name_of(finding.code)) == 0)
+            codes.emplace_back(name_of(finding.code));
+    return join(codes, ", ");
+}
+
+}  // namespace
+
+std::vector<Fact> facts_of(const Result& result) {
+    std::vector<Fact> facts;
+    if (result.device.kind != "none")
+        facts.push_back({"device", describe_device(result)});
+    else if (!result.target.empty())
+        facts.push_back({"target", result.target});
+    if (result.launch && result.steps.empty())
+        facts.push_back({"launch", describe_launch(*result.launch, result.occupancy)});
+    for (const StepSummary& step : result.steps)
+        facts.push_back({fmt::format("step {}", &step - result.steps.data() + 1),
+                         step.kernel + ": " + describe_launch(step.launch, step.occupancy)});
+    if (!result.checks.empty()) facts.push_back({"checks", describe_checks(result.checks)});
+    for (const OutputSummary& output : result.outputs) facts.push_back({"output", describe_output(output)});
+    if (const Timing* timing = gpu_timing(result)) add_timing(facts, *timing);
+    for (const std::string& remark : result.remarks) facts.push_back({"note", remark});
+    return facts;
+}
+
+std::string verdict_of(const Result& result) {
+    if (result.raises && exit_code_of(result) == 0 && has_error(result.findings))
+        return fmt::format("raised {}, as it is meant to", name_of(*result.raises));
+    const char* where = result.device.kind == "cpu" ? "on the CPU" : "on the GPU";
+    switch (result.status) {
+        case Status::pass: {
+            const std::vector<std::string> names = output_names(result, true);
+            return fmt::format("verified {} {}", names.empty() ? "the run" : join(names, ", "), where);
+        }
+        case Status::unverified: {
+            const std::vector<std::string> names = output_names(result, false);
+            return fmt::format("ran {}, but nothing says what {} should be; add `expect` or `check`", where,
+                               names.empty() ? "the result" : join(names, ", "));
+        }
+        case Status::valid: return "the launch is within the limits; nothing was launched";
+        case Status::rejected: return error_codes(result) + "; nothing was launched";
+        default: return error_codes(result);
+    }
+}
+
+std::string describe(const Settings& settings) {
+    std::vector<std::string> parts;
+    for (const auto& [name, value] : settings) parts.push_back(fmt::format("{} = {}", name, value));
+    return join(parts, ", ");
+}
+
+std::string describe(const Launch& launch) {
+    return fmt::format("gridDim {}, blockDim {}", to_string(launch.grid), to_string(launch.block));
+}
+
+const Finding* decisive_finding(const Result& result) {
+    const auto found =
+        std::ranges::max_element(result.findings, {}, [](const Finding& f) { return exit_code_of(f.code); });
+    return found != result.findings.end() && is_error(found->code) ? &*found : nullptr;
+}
+
+const Timing* gpu_timing(const Result& result) {
+    return result.timing && result.device.kind == "gpu" ? &*result.timing : nullptr;
+}
+
+}  // namespace runner

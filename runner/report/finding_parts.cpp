@@ -1,0 +1,92 @@
+#include "report/finding_parts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "report/escape.hpp"
+
+namespace runner {
+namespace {
+
+constexpr std::size_t longest_quote = 160;
+constexpr std::size_t most_ranges = 6;
+
+std::optional<std::string> read_line(const Location& location) {
+    std::error_code ignored;
+    if (location.line < 1 || !std::filesystem::is_regular_file(location.file, ignored)) return std::nullopt;
+    std::ifstream file(location.file);
+    std::string line;
+    for (int number = 0; number < location.line; ++number)
+        if (!std::getline(file, line)) return std::nullopt;
+    if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
+    return line;
+}
+
+/// The nearest offset at or before `at` that does not split a character.
+std::size_t character_start(std::string_view text, std::size_t at) {
+    while (at > 0 && at < text.size() && (text[at] & 0xC0) == 0x80) --at;
+    return at;
+}
+
+std::string describe(const Coverage::Range& range) {
+    return range.first == range.last ? std::to_string(range.first) : fmt::format("{}..{}", range.first, range.last);
+}
+
+}  // namespace
+
+std::string describe(const Location& location) {
+    std::string text = one_line(location.file);
+    if (location.line > 0) text += fmt::format(":{}", location.line);
+    if (location.line > 0 && location.column > 0) text += fmt::format(":{}", location.column);
+    return text;
+}
+
+std::optional<Quote> quote(const Location& location) {
+    const std::string line = read_line(location).value_or("");
+    const std::size_t indent = line.find_first_not_of(" \t\r");
+    if (indent == std::string::npos) return std::nullopt;
+    const std::size_t length = line.find_last_not_of(" \t\r") + 1;
+    const std::size_t column = location.column > 0 ? location.column - 1 : std::string::npos;
+    const bool has_caret = column >= indent && column <= length;
+
+    const bool far_right = has_caret && column >= indent + longest_quote;
+    const std::size_t first = far_right ? character_start(line, column - longest_quote / 2) : indent;
+    const std::size_t end = character_start(line, std::min(length, first + longest_quote));
+    const auto up_to = [&](std::size_t at) {
+        return (far_right ? "…" : "") + one_line(line.substr(first, at - first));
+    };
+    return Quote{up_to(end) + (end < length ? "…" : ""),
+                 has_caret ? std::optional(width_of(up_to(character_start(line, column)))) : std::nullopt};
+}
+
+std::string describe(const Coverage& coverage, std::int64_t count) {
+    std::vector<std::string> shape, bounds, ranges;
+    for (const std::int64_t extent : coverage.shape) shape.push_back(std::to_string(extent));
+    for (const Coverage::Range& range : coverage.bounds) bounds.push_back(describe(range));
+    double listed = 0;
+    for (const Coverage::Range& range : coverage.ranges) {
+        if (ranges.size() == most_ranges) break;
+        ranges.push_back(describe(range));
+        listed += static_cast<double>(range.last) - static_cast<double>(range.first) + 1;
+    }
+    if (listed < static_cast<double>(count)) ranges.emplace_back("…");
+
+    const std::string whole = join(shape, " x ");
+    if (shape.size() < 2 && !coverage.ranges.empty()) return fmt::format("{} of {}", join(ranges, ", "), whole);
+    const std::string box = fmt::format("within [{}] of {}", join(bounds, ", "), whole);
+    return coverage.ranges.empty() ? box : fmt::format("{}; by flat index {}", box, join(ranges, ", "));
+}
+
+const char* marked_as(Code code) {
+    return code == Code::unwritten_output ? "unwritten" : code == Code::input_modified ? "changed" : "wrong";
+}
+
+const char* standing_of(const Fix& fix) {
+    return fix.verified ? "this launch was run, and it passes" : "this launch is within the limits, but was not run";
+}
+
+}  // namespace runner

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "result/finding.hpp"
+
+// The pieces of a finding's account that the terminal and the page share.
+namespace runner {
+
+/// "kernel.cu:12:5"
+std::string describe(const Location& location);
+
+struct Quote {
+    std::string line;                  ///< Printable, without its indent, and cut to fit a terminal.
+    std::optional<std::size_t> caret;  ///< The characters before the column, if there is one.
+};
+
+/// The line as it is on disk now. Nothing if it cannot be read.
+std::optional<Quote> quote(const Location& location);
+
+/// "[0..255, 240..255] of [256, 256]; by flat index 240..255, 496..511, …"
+std::string describe(const Coverage& coverage, std::int64_t count);
+/// "unwritten" or "wrong": what a mark on the map means.
+const char* marked_as(Code code);
+/// Whether the fix ran, or only validates.
+const char* standing_of(const Fix& fix);
+
+}  // namespace runner

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/sweep.hpp"
+#include "result/report.hpp"
+
+// What there is to say about a report as a whole, as plain text that the terminal and the page lay out and escape.
+namespace runner {
+
+struct Table {
+    std::string title;
+    std::vector<std::string> header;
+    std::vector<std::vector<std::string>> rows;
+    std::vector<std::string> conclusions;
+};
+
+Table table_of(const SizeSweep& sweep);
+/// One for each model of GPU, with at most `most` rows.
+std::vector<Table> ranking_tables(const Report& report, std::size_t most);
+
+struct Tally {
+    Status status;
+    std::string text;  ///< "12 passed"
+};
+
+/// The statuses that occur.
+std::vector<Tally> tallies_of(const Report& report);
+/// Sentences that qualify the tallies: the shard, an interruption, why nothing is ranked.
+std::vector<std::string> caveats_of(const Report& report);
+
+}  // namespace runner

@@ -1,0 +1,119 @@
+#include "report/sweep.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+
+#include "report/facts.hpp"
+
+namespace runner {
+namespace {
+
+using Point = SizeSweep::Point;
+
+/// "256", "32 x 8"
+std::string short_form(const Dim3& d) {
+    return d.z != 1 ? to_string(d) : d.y != 1 ? fmt::format("{} x {}", d.x, d.y) : std::to_string(d.x);
+}
+
+/// Whether two runs that agree on all of `axes` differ on `axis`.
+bool adds_to(const Report& report, const std::vector<std::string>& axes, const std::string& axis) {
+    std::map<std::vector<std::string>, std::string> seen;
+    for (const Result& run : report.runs) {
+        if (!run.launch) continue;
+        std::vector<std::string> key = {run.manifest, run.device.name};
+        for (const std::string& each : axes) key.push_back(value_on(run, each));
+        const std::string value = value_on(run, axis);
+        if (seen.emplace(key, value).first->second != value) return true;
+    }
+    return false;
+}
+
+Point point_of(const Result& run, const std::string& axis) {
+    Point point{.run = &run, .size = number_in(value_on(run, axis)).value_or(0)};
+    const Timing* timing = gpu_timing(run);
+    if (!timing || exit_code_of(run) != 0) return point;
+    point.kernel_us = timing->warm.median_us;
+    point.cpu_us = timing->cpu_baseline_us;
+    if (timing->copy_in_us || timing->copy_out_us)
+        point.with_copies_us = *point.kernel_us + timing->copy_in_us.value_or(0) + timing->copy_out_us.value_or(0);
+    return point;
+}
+
+std::string describe_crossing(const SizeSweep& sweep, std::optional<double> Point::*gpu_us) {
+    std::vector<Point> points = sweep.points;
+    std::erase_if(points, [&](const Point& p) { return !(p.*gpu_us > 0.0 && p.cpu_us > 0.0); });
+    if (points.empty()) return {};
+    const auto name = [&](const Point& p) { return fmt::format("{} = {}", sweep.axis, value_on(*p.run, sweep.axis)); };
+    const auto gain = [&](const Point& p) { return std::log(*p.cpu_us / *(p.*gpu_us)); };
+
+    // A win counts only if it holds at every larger size.
+    std::size_t first_win = points.size();
+    while (first_win > 0 && gain(points[first_win - 1]) > 0) --first_win;
+    if (first_win == points.size())
+        return fmt::format("the CPU still wins at {}, the largest size timed", name(points.back()));
+    if (first_win == 0) return fmt::format("the GPU wins from {}, the smallest size timed", name(points.front()));
+
+    const Point &loss = points[first_win - 1], &win = points[first_win];
+    const std::string text = fmt::format("the GPU wins from {}", name(win));
+    if (loss.size <= 0) return text;
+    const double crossing = loss.size * std::pow(win.size / loss.size, gain(loss) / (gain(loss) - gain(win)));
+    const double unit = std::pow(10, std::max(std::floor(std::log10(crossing)) - 1, 0.0));
+    const double rounded = std::clamp(std::round(crossing / unit) * unit, loss.size, win.size);
+    return fmt::format("{} (by interpolation, from about {})", text, rounded);
+}
+
+}  // namespace
+
+std::optional<double> number_in(const std::string& text) {
+    double number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    const bool whole = error == std::errc() && end == text.data() + text.size();
+    return whole && std::isfinite(number) ? std::optional(number) : std::nullopt;
+}
+
+std::vector<std::string> axes_of(const Report& report) {
+    std::vector<std::string> axes = report.varied;
+    for (const char* axis : {"blockDim", "gridDim"})
+        if (adds_to(report, axes, axis)) axes.emplace_back(axis);
+    return axes;
+}
+
+std::string value_on(const Result& run, const std::string& axis) {
+    for (const auto& [name, value] : run.settings)
+        if (name == axis) return value;
+    if (run.launch && axis == "blockDim") return short_form(run.launch->block);
+    if (run.launch && axis == "gridDim") return short_form(run.launch->grid);
+    return {};
+}
+
+std::vector<SizeSweep> size_sweeps_of(const Report& report) {
+    if (report.command != "bench" || report.varied.empty()) return {};
+    std::vector<SizeSweep> sweeps;
+    for (const Result& run : report.runs) {
+        const std::string& device = run.device.name;
+        // A run that ended before it had a device belongs with its neighbours.
+        auto sweep = std::ranges::find_if(sweeps, [&](const SizeSweep& each) {
+            return each.manifest == run.manifest && (each.device == device || each.device.empty() || device.empty());
+        });
+        if (sweep == sweeps.end()) sweep = sweeps.insert(sweep, {run.manifest, device, report.varied.front(), {}});
+        if (!device.empty()) sweep->device = device;
+        sweep->points.push_back(point_of(run, sweep->axis));
+    }
+    for (SizeSweep& sweep : sweeps) std::ranges::stable_sort(sweep.points, {}, &Point::size);
+    return sweeps;
+}
+
+std::vector<std::string> describe_break_even(const SizeSweep& sweep) {
+    std::vector<std::string> sentences;
+    if (const std::string text = describe_crossing(sweep, &Point::kernel_us); !text.empty())
+        sentences.push_back(fmt::format("Without the copies, {}.", text));
+    if (const std::string text = describe_crossing(sweep, &Point::with_copies_us); !text.empty())
+        sentences.push_back(fmt::format("With the copies, {}.", text));
+    return sentences;
+}
+
+}  // namespace runner

@@ -1,0 +1,191 @@
+#pragma once
+
+#include "result/report.hpp"
+
+// The JSON format: one list of fields for each type, which serves both writing and reading. The visitor `v` has
+//   required(key, member)  always written; a text without it is refused
+//   always(key, member)    always written
+//   optional(key, member)  written unless it is empty or zero
+//   derived(key, value)    written for other programs, never read
+// A member that is absent keeps its default, so adding one leaves older reports readable. docs/reports.md describes it.
+namespace runner::json_format {
+
+constexpr int version = 1;
+
+void fields(auto& v, Location& x) {
+    v.always("file", x.file);
+    v.always("line", x.line);
+    v.optional("column", x.column);
+}
+
+void fields(auto& v, Launch& x) {
+    v.required("gridDim", x.grid);
+    v.required("blockDim", x.block);
+    v.always("sharedMemBytes", x.shared_bytes);
+    v.optional("clusterDim", x.cluster);
+    v.optional("cooperative", x.cooperative);
+}
+
+void fields(auto& v, Fix& x) {
+    v.optional("set", x.set);
+    fields(v, x.launch);
+    v.always("verified", x.verified);
+    v.optional("description", x.description);
+    v.optional("flags", x.flags);
+    v.optional("manifest_lines", x.manifest_lines);
+}
+
+void fields(auto& v, Coverage::Range& x) {
+    v.required("first", x.first);
+    v.required("last", x.last);
+}
+
+void fields(auto& v, Coverage& x) {
+    v.always("shape", x.shape);
+    v.always("bounds", x.bounds);
+    v.always("ranges", x.ranges);
+    v.optional("map", x.map);
+}
+
+void fields(auto& v, Note& x) {
+    v.always("message", x.message);
+    v.optional("location", x.location);
+}
+
+void fields(auto& v, Finding& x) {
+    v.required("code", x.code);
+    v.derived("severity", is_error(x.code) ? "error" : "warning");
+    v.always("message", x.message);
+    v.optional("location", x.location);
+    v.optional("help", x.help);
+    v.optional("notes", x.notes);
+    v.optional("argument", x.argument);
+    v.optional("space", x.space);
+    v.optional("index", x.index);
+    v.optional("block", x.block);
+    v.optional("thread", x.thread);
+    v.always("count", x.count);
+    v.optional("shared_bytes_needed", x.shared_bytes_needed);
+    v.optional("coverage", x.coverage);
+    v.optional("fix", x.fix);
+    v.optional("step", x.step);
+}
+
+void fields(auto& v, DeviceLabel& x) {
+    v.required("kind", x.kind);
+    v.always("name", x.name);
+}
+
+void fields(auto& v, Occupancy::Point& x) {
+    v.always("block_threads", x.block_threads);
+    v.always("occupancy", x.occupancy);
+}
+
+void fields(auto& v, Occupancy::Limit& x) {
+    v.always("resource", x.resource);
+    v.always("blocks", x.blocks);
+    v.always("use", x.use);
+}
+
+void fields(auto& v, Occupancy& x) {
+    v.always("blocks_per_sm", x.blocks_per_sm);
+    v.always("limited_by", x.limited_by);
+    v.always("occupancy", x.occupancy);
+    v.always("warps_per_block", x.warps_per_block);
+    v.always("idle_lanes", x.idle_lanes);
+    v.always("sm_count", x.sm_count);
+    v.always("waves", x.waves);
+    v.always("tail_blocks", x.tail_blocks);
+    v.always("resident_threads", x.resident_threads);
+    v.always("largest_block", x.largest_block);
+    v.always("registers", x.registers);
+    v.always("registers_estimated", x.registers_estimated);
+    v.always("shared_bytes", x.shared_bytes);
+    v.optional("limits", x.limits);
+    v.optional("curve", x.curve);
+}
+
+void fields(auto& v, OutputSummary& x) {
+    v.always("name", x.name);
+    v.always("elements", x.elements);
+    v.always("verified", x.verified);
+    v.always("rtol", x.rtol);
+    v.always("atol", x.atol);
+    v.always("largest_error", x.largest_error);
+    v.always("largest_relative_error", x.largest_relative_error);
+}
+
+void fields(auto& v, Timing::Series& x) {
+    v.required("median_us", x.median_us);
+    v.always("min_us", x.min_us);
+    v.always("spread_us", x.spread_us);
+    v.always("samples", x.samples);
+}
+
+void fields(auto& v, Timing& x) {
+    fields(v, x.warm);
+    v.optional("cold", x.cold);
+    v.optional("copy_in_us", x.copy_in_us);
+    v.optional("copy_out_us", x.copy_out_us);
+    v.optional("bytes", x.bytes);
+    v.optional("operations", x.operations);
+    v.optional("peak_bytes_per_second", x.peak_bytes_per_second);
+    v.optional("peak_operations_per_second", x.peak_operations_per_second);
+    v.optional("cpu_baseline_us", x.cpu_baseline_us);
+}
+
+void fields(auto& v, StepSummary& x) {
+    v.always("kernel", x.kernel);
+    v.always("launch", x.launch);
+    v.optional("occupancy", x.occupancy);
+}
+
+void fields(auto& v, Result& x) {
+    v.required("manifest", x.manifest);
+    v.optional("kernel", x.kernel);
+    v.always("settings", x.settings);
+    v.required("status", x.status);
+    v.always("device", x.device);
+    v.optional("target", x.target);
+    v.optional("launch", x.launch);
+    v.optional("occupancy", x.occupancy);
+    v.optional("steps", x.steps);
+    v.always("checks", x.checks);
+    v.always("findings", x.findings);
+    v.optional("outputs", x.outputs);
+    if (x.device.kind != "cpu") v.optional("timing", x.timing);  // A CPU's time must never pass for a GPU's.
+    v.optional("remarks", x.remarks);
+    v.optional("kernel_output", x.kernel_output);
+    v.optional("raises", x.raises);
+    v.optional("inputs", x.inputs);
+    v.optional("fingerprint", x.fingerprint);
+    v.always("seed", x.seed);
+    v.always("seconds", x.seconds);
+}
+
+void fields(auto& v, Shard& x) {
+    v.required("index", x.index);
+    v.required("count", x.count);
+}
+
+void fields(auto& v, Report& x) {
+    v.derived("format", version);
+    v.always("command", x.command);
+    v.always("complete", x.complete);
+    v.optional("shard", x.shard);
+    v.required("runs", x.runs);
+    v.optional("varied", x.varied);
+    v.optional("rankings", x.rankings);
+    v.optional("winner_lines", x.winner_lines);
+    v.optional("findings", x.findings);
+    v.optional("remarks", x.remarks);
+}
+
+void fields(auto& v, Progress& x) {
+    v.required("stage", x.stage);
+    v.optional("fraction", x.fraction);
+    v.optional("blame", x.blame);
+    v.optional("patience_seconds", x.patience_seconds);
+}
+
+}  // namespace runner::json_format
