@@ -1,0 +1,210 @@
+#include "launch/repair/index_trace.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <unordered_map>
+
+namespace runner {
+namespace {
+
+using ptx::Instruction;
+using ptx::Operand;
+
+/// Unrolled kernels repeat themselves; the first uses say all that there is to say.
+constexpr std::size_t max_uses = 256;
+
+/// A pointer is its distance from the end of its array, so it is negative while it is in bounds.
+struct Value {
+    enum class Kind { integer, global_pointer, shared_pointer };
+
+    Polynomial number;
+    Kind kind = Kind::integer;
+};
+using Known = std::optional<Value>;
+
+bool has(const Instruction& instruction, std::string_view modifier) {
+    return std::find(instruction.modifiers.begin(), instruction.modifiers.end(), modifier) !=
+           instruction.modifiers.end();
+}
+
+/// The width of the instruction's last type, or 0 if that is no integer.
+int integer_bits(const Instruction& instruction) {
+    const std::string type = instruction.modifiers.empty() ? "" : instruction.modifiers.back();
+    return type.size() > 1 && std::strchr("sub", type[0]) ? std::atoi(type.c_str() + 1) : 0;
+}
+
+std::optional<double> constant(const Known& value) {
+    if (!value || value->kind != Value::Kind::integer || value->number.uses(~0U)) return std::nullopt;
+    return value->number.at();
+}
+
+Known integer(double number) { return Value{Polynomial(number)}; }
+
+Known add(const Known& a, const Known& b) {
+    if (!a || !b) return std::nullopt;
+    return Value{a->number + b->number, std::max(a->kind, b->kind)};
+}
+
+Known multiply(const Known& a, const Known& b) {
+    const std::optional<Polynomial> product = a && b ? a->number.times(b->number) : std::nullopt;
+    return product ? Known(Value{*product}) : std::nullopt;
+}
+
+Known divide(const Known& a, std::optional<double> divisor) {
+    if (!a || !divisor || *divisor == 0) return std::nullopt;
+    const std::optional<double> dividend = constant(a);
+    return dividend ? integer(std::floor(*dividend / *divisor)) : Value{a->number * (1 / *divisor)};
+}
+
+/// Masks that align keep the slope. Others are remainders, which start at 0 and never leave their range.
+Known mask(const Known& a, std::optional<double> bits) {
+    if (!a || !bits || std::abs(*bits) > 0x1p62) return std::nullopt;
+    const auto pattern = static_cast<std::int64_t>(*bits);
+    if (const std::optional<double> number = constant(a); number && std::abs(*number) < 0x1p62)
+        return integer(static_cast<double>(static_cast<std::int64_t>(*number) & pattern));
+    return pattern < 0 || pattern > 1 << 20 ? a : integer(0);
+}
+
+class Tracer {
+public:
+    Tracer(const ptx::Module& module, const ptx::Function& kernel, const KernelArguments& arguments)
+        : kernel_(kernel), arguments_(arguments) {
+        for (int axis = 0; axis < 3; ++axis)
+            for (const auto& [name, variable] : {std::pair{"%tid.", thread_index(axis)},
+                                                 {"%ctaid.", block_index(axis)},
+                                                 {"%ntid.", block_size(axis)},
+                                                 {"%nctaid.", grid_size(axis)}})
+                values_[std::string(name) + "xyz"[axis]] = Value{Polynomial(1, variable)};
+        values_["WARP_SZ"] = integer(warp_size);
+        for (const auto* variables : {&module.variables, &kernel.variables})
+            for (const ptx::Variable& variable : *variables)
+                if (variable.space == ptx::Space::shared && variable.bytes > 0)
+                    values_[variable.name] =
+                        Value{Polynomial(-static_cast<double>(variable.bytes)), Value::Kind::shared_pointer};
+    }
+
+    std::vector<IndexUse> run() {
+        for (const Instruction& instruction : kernel_.body) {
+            if (instruction.opcode == "setp") note_comparison(instruction);
+            note_accesses(instruction);
+            if (instruction.operands.size() < 2 || instruction.operands[0].kind != Operand::Kind::name) {
+                load_parameter_vector(instruction);
+            } else if (Known result = evaluate(instruction)) {
+                // The first value stands: a later one is a loop's next turn, or another branch's.
+                if (Known& known = values_[instruction.operands[0].name]; !known) known = std::move(result);
+            }
+        }
+        return std::move(uses_);
+    }
+
+private:
+    Known value_of(const Operand& operand) const {
+        const Known offset = integer(static_cast<double>(operand.bits));
+        if (operand.kind == Operand::Kind::integer) return offset;
+        const auto found = values_.find(operand.name);
+        return found == values_.end() ? std::nullopt : add(found->second, offset);
+    }
+
+    Known parameter(const std::string& name, std::int64_t offset, int bytes) const {
+        std::size_t index = 0;
+        while (index < kernel_.parameters.size() && kernel_.parameters[index].name != name) ++index;
+        for (const KernelArguments::Pointer& pointer : arguments_.pointers)
+            if (pointer.argument == index && pointer.offset == offset)
+                return Value{Polynomial(-static_cast<double>(pointer.buffer_bytes)), Value::Kind::global_pointer};
+        if (index >= arguments_.values.size() || bytes < 1 || bytes > 8 || offset < 0 ||
+            offset + bytes > std::ssize(arguments_.values[index]))
+            return std::nullopt;
+        std::int64_t number = 0;
+        std::memcpy(&number, arguments_.values[index].data() + offset, bytes);
+        return integer(static_cast<double>(bytes == 4 ? static_cast<std::int32_t>(number) : number));
+    }
+
+    void load_parameter_vector(const Instruction& instruction) {
+        if (instruction.opcode != "ld" || !has(instruction, "param") || instruction.operands.size() < 2) return;
+        const int bytes = integer_bits(instruction) / 8;
+        std::int64_t offset = instruction.operands[1].bits;
+        for (const Operand& part : instruction.operands[0].parts)
+            values_[part.name] = parameter(instruction.operands[1].name, std::exchange(offset, offset + bytes), bytes);
+    }
+
+    Known evaluate(const Instruction& instruction) const {
+        const int bits = integer_bits(instruction);
+        if (bits == 0) return std::nullopt;
+        const auto source = [&](std::size_t index) {
+            return index < instruction.operands.size() ? value_of(instruction.operands[index]) : std::nullopt;
+        };
+        const std::string& opcode = instruction.opcode;
+        const Known a = source(1), b = source(2);
+        const std::optional<double> by = constant(b);
+        if (opcode == "ld" && has(instruction, "param"))
+            return parameter(instruction.operands[1].name, instruction.operands[1].bits, bits / 8);
+        if (opcode == "mov" || opcode == "cvt" || opcode == "cvta") return a;
+        if (opcode == "add" || opcode == "or") return add(a, b);
+        if (opcode == "sub") return add(a, multiply(b, integer(-1)));
+        if (opcode == "neg") return multiply(a, integer(-1));
+        if (opcode == "not") return add(multiply(a, integer(-1)), integer(-1));
+        if (opcode == "mul" || opcode == "mad" || opcode == "mul24") {
+            const Known product = has(instruction, "hi") ? divide(multiply(a, b), std::exp2(bits)) : multiply(a, b);
+            return opcode == "mad" ? add(product, source(3)) : product;
+        }
+        if (opcode == "shl" && by) return multiply(a, integer(std::exp2(*by)));
+        if (opcode == "shr" && by) return *by == bits - 1 ? integer(0) : divide(a, std::exp2(*by));  // A sign bit.
+        if (opcode == "div") return divide(a, by);
+        if (opcode == "rem" && a && by) return integer(std::fmod(constant(a).value_or(0), *by));
+        if (opcode == "and") return mask(a, by);
+        return std::nullopt;
+    }
+
+    void note(IndexUse::Kind kind, const Polynomial& excess) {
+        const IndexUse use{kind, excess};
+        if (uses_.size() < max_uses && std::isfinite(excess.at()) &&
+            std::find(uses_.begin(), uses_.end(), use) == uses_.end())
+            uses_.push_back(use);
+    }
+
+    void note_comparison(const Instruction& instruction) {
+        if (integer_bits(instruction) == 0 || instruction.operands.size() < 3) return;
+        const Known difference =
+            add(value_of(instruction.operands[1]), multiply(value_of(instruction.operands[2]), integer(-1)));
+        if (!difference) return;
+        bool reversed = false;
+        for (Variables variable = 1; variable & (indices | block_sizes); variable *= 2)
+            if (const double slope = difference->number.slope(variable).at(); slope != 0) {
+                reversed = slope < 0;
+                break;
+            }
+        const Polynomial excess = difference->number * (reversed ? -1 : 1);
+        if (has(instruction, "eq") || has(instruction, "ne")) {
+            if (excess.uses(block_sizes) && !excess.uses(indices)) note(IndexUse::Kind::equality, excess);
+        } else if (excess.uses(indices)) {
+            const bool includes_end = (has(instruction, "le") || has(instruction, "gt")) != reversed;
+            note(IndexUse::Kind::guard, excess + Polynomial(includes_end ? -1 : 0));
+        }
+    }
+
+    void note_accesses(const Instruction& instruction) {
+        for (const Operand& operand : instruction.operands) {
+            const Known address = operand.kind == Operand::Kind::address ? value_of(operand) : std::nullopt;
+            if (!address || address->kind == Value::Kind::integer || !address->number.uses(indices)) continue;
+            note(address->kind == Value::Kind::shared_pointer ? IndexUse::Kind::shared
+                 : instruction.opcode == "ld"                 ? IndexUse::Kind::load
+                                                              : IndexUse::Kind::store,
+                 address->number);
+        }
+    }
+
+    const ptx::Function& kernel_;
+    const KernelArguments& arguments_;
+    std::unordered_map<std::string, Known> values_;
+    std::vector<IndexUse> uses_;
+};
+
+}  // namespace
+
+std::vector<IndexUse> trace_indices(const ptx::Module& module, const ptx::Function& kernel,
+                                    const KernelArguments& arguments) {
+    return Tracer(module, kernel, arguments).run();
+}
+
+}  // namespace runner
