@@ -15,5 +15,6 @@ args:
     expect: matmul(a, b)
   - {name: n, value: n}
 work: {bytes: 3 * n * n * sizeof(float), operations: 2 * n * n * n}
+baseline: {plugin: matmul_on_host, args: [a, b]}  # For `runner bench --sweep n=16,64,256`.
 tune:
   space: {block_x: [8, 16, 32, 64], block_y: [4, 8, 16]}

@@ -269,4 +269,35 @@ struct Element : Extents {
     }
 };
 
+/// Joins term(x) for each x on a line, for results in which every element of the line needs the same answer. The lanes
+/// of a warp that are on one line share the loop, so `term` must be the same for them. `start` may be joined many times
+/// over.
+template <class T, class Term, class Join>
+RUNNER_INLINE double reduce_line(const Tensor<T>& buffer, Line line, double start, Term term, Join join) {
+    const T* first = buffer.data + line.first;
+    const auto part = [&](int from, int stride) {
+        double value = start;
+        for (Index k = from; k < line.count; k += stride) value = join(value, term(Value<T>(first[k * line.step])));
+        return value;
+    };
+#if __CUDA_ARCH__ >= 700
+    const unsigned here = __activemask();
+    const unsigned peers = __match_any_sync(here, reinterpret_cast<unsigned long long>(first)) &
+                           __match_any_sync(here, line.step) & __match_any_sync(here, line.count);
+    unsigned lanes_below;
+    asm("mov.u32 %0, %%lanemask_lt;" : "=r"(lanes_below));
+    const double own = part(__popc(peers & lanes_below), __popc(peers));
+    double value = start;
+    for (unsigned left = peers; left; left &= left - 1) value = join(value, __shfl_sync(peers, own, __ffs(left) - 1));
+    return value;
+#else
+    return part(0, 1);
+#endif
+}
+
+template <class T, class Term>
+RUNNER_INLINE double sum_line(const Tensor<T>& buffer, Line line, Term term) {
+    return reduce_line(buffer, line, 0.0, term, [](double a, double b) { return a + b; });
+}
+
 }  // namespace runner
