@@ -29,6 +29,8 @@ build_facts.set_quoted('RUNNER_CUDA_ROOT', cuda_root)
 configure_file(output: 'build_facts.hpp', configuration: build_facts)
 
 parts += static_library('hot', hot_sources,
+  # Neither changes a result, and loops over floats vectorise only with them.
+  cpp_args: ['-fno-math-errno', '-fno-trapping-math'],
   dependencies: libraries, include_directories: runner_includes, override_options: ['optimization=3'])
 parts += static_library('core', sources, dependencies: libraries, include_directories: runner_includes)
 runner_core = declare_dependency(link_with: parts, dependencies: libraries, include_directories: runner_includes)

@@ -11,11 +11,19 @@ bool decode_atomic(Decoder& decoder);
 bool decode_control(Decoder& decoder);
 bool decode_collective(Decoder& decoder);
 
-bool decode_select(Decoder& decoder);
+bool decode_integer(Decoder& decoder);
+bool decode_floating(Decoder& decoder);
+bool decode_convert(Decoder& decoder);
+bool decode_compare(Decoder& decoder);
+bool decode_logic(Decoder& decoder);
+bool decode_bit_field(Decoder& decoder);
+bool decode_half(Decoder& decoder);
+bool decode_packed(Decoder& decoder);
 
 using Family = bool (*)(Decoder&);
 inline constexpr Family families[] = {
-    decode_move, decode_memory, decode_atomic, decode_control, decode_collective, decode_select,
+    decode_move,    decode_memory,  decode_atomic, decode_control,   decode_collective, decode_integer, decode_floating,
+    decode_convert, decode_compare, decode_logic,  decode_bit_field, decode_half,       decode_packed,
 };
 
 }  // namespace runner::cpu

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <type_traits>
+
+#include "device/cpu/decode/op.hpp"
+
+// Floating-point rules in which a GPU differs from the host. They are free of branches, so that they vectorise.
+namespace runner::cpu {
+
+/// In the order of PTX's .rn, .rz, .rm and .rp, then .rna.
+enum class Rounding : u32 { nearest, zero, down, up, nearest_away };
+
+template <class T>
+using BitsOf = std::conditional_t<sizeof(T) == 8, u64, u32>;
+
+template <class T>
+BitsOf<T> bits_of(T value) {
+    return std::bit_cast<BitsOf<T>>(value);
+}
+
+constexpr u32 f32_sign = 0x80000000;
+constexpr u32 f32_infinity = 0x7F800000;
+constexpr u32 f32_nan = 0x7FFFFFFF;
+constexpr u64 f64_nan = 0xFFF8000000000000;
+
+/// Single-precision arithmetic has one NaN. Double-precision arithmetic passes its operand's on, as the host's does.
+inline float canonical(float value) { return std::bit_cast<float>(std::isnan(value) ? f32_nan : bits_of(value)); }
+inline double canonical(double value) { return value; }
+
+inline double quieted(double nan) { return std::bit_cast<double>(bits_of(nan) | u64{1} << 51); }
+
+/// .ftz
+inline float flush(float value) {
+    const u32 bits = bits_of(value);
+    return std::bit_cast<float>((bits & f32_infinity) == 0 ? bits & f32_sign : bits);
+}
+
+/// .sat: to [0, 1], and NaN to 0.
+template <class T>
+T saturate(T value) {
+    const T positive = value > 0 ? value : 0;
+    return positive < 1 ? positive : 1;
+}
+
+/// .relu
+inline float rectify(float value) { return value <= 0 ? 0 : value; }
+
+/// A number wins over a NaN, and -0 is less than +0.
+template <bool Max, class T>
+T extreme(T a, T b) {
+    const T tie = std::bit_cast<T>(Max ? bits_of(a) & bits_of(b) : bits_of(a) | bits_of(b));
+    const bool first = (Max ? a > b : a < b) | std::isnan(b);
+    const T chosen = first ? a : b;
+    return canonical(a == b ? tie : chosen);
+}
+
+/// min and max with their rarer modifiers.
+enum ExtremeFlags : u32 { takes_max = 1, keeps_nan = 2, xors_signs = 4 };
+
+inline float flagged_extreme(float a, float b, u32 flags) {
+    if ((flags & keeps_nan) != 0 && std::isunordered(a, b)) return std::bit_cast<float>(f32_nan);
+    const u32 sign = (flags & xors_signs) != 0 ? (bits_of(a) ^ bits_of(b)) & f32_sign : 0;
+    if ((flags & xors_signs) != 0) {
+        a = std::fabs(a);
+        b = std::fabs(b);
+    }
+    const float chosen = (flags & takes_max) != 0 ? extreme<true>(a, b) : extreme<false>(a, b);
+    return canonical(std::bit_cast<float>(bits_of(chosen) | sign));
+}
+
+/// The neighbour whose last bit is odd, unless `nearest` is exact. Rounding that again, to a format at least two bits
+/// shorter, is the same as rounding the exact value. `excess` has the sign of the exact value less `nearest`.
+template <class T>
+T to_odd(T nearest, double excess) {
+    const BitsOf<T> inexact = std::islessgreater(excess, 0.0) ? 1 : 0;
+    const BitsOf<T> overshot = (bits_of(excess) >> 63) ^ (bits_of(nearest) >> (8 * sizeof(T) - 1));
+    return std::bit_cast<T>((bits_of(nearest) - (inexact & overshot)) | inexact);
+}
+
+inline float to_odd_float(double value) {
+    const auto nearest = static_cast<float>(value);
+    return to_odd(nearest, value - nearest);
+}
+
+}  // namespace runner::cpu
