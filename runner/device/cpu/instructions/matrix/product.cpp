@@ -1,0 +1,241 @@
+#include <algorithm>
+#include <limits>
+
+#include "device/cpu/instructions/chain.hpp"
+#include "device/cpu/instructions/half.hpp"
+#include "device/cpu/instructions/matrix/fragment.hpp"
+#include "device/cpu/instructions/matrix/product.hpp"
+
+namespace runner::cpu {
+namespace {
+
+/// Travels in an operation's `immediate`. Its inputs are the registers of A, then B, then C.
+struct Product {
+    Shape shape;
+    Element d, a, b, c;
+
+    Fragment of_a() const { return {shape, Role::a, a}; }
+    Fragment of_b() const { return {shape, Role::b, b}; }
+    Fragment of_c() const { return {shape, Role::accumulator, c}; }
+    Fragment of_d() const { return {shape, Role::accumulator, d}; }
+};
+
+/// An integer product's `mode`.
+enum IntegerFlags : u32 { saturates = 1, differs = 2 };
+
+/// Calls visit(slot, shift, places) for each element of a lane. `places` gives each lane's row-major index.
+template <class Visit>
+void each_element(const Fragment& fragment, const Slot* slots, Visit visit) {
+    const int columns = fragment.columns(), packing = fragment.packing(), bits = bits_in(fragment.element);
+    const auto flat = [&](Position at) { return at.row * columns + at.column; };
+    const int per_line = flat(fragment.lane_offset(4)), per_lane = flat(fragment.lane_offset(1));
+    for (int index = 0; index < fragment.registers() * packing; ++index) {
+        const int first = flat(fragment.element_offset(index));
+        visit(slots[index / packing], index % packing * bits,
+              [=](int lane) { return first + lane / 4 * per_line + lane % 4 * per_lane; });
+    }
+}
+
+/// Reads a matrix in row-major order, and moves `slots` on past its registers.
+template <class T, class Convert>
+void gather(const Fragment& fragment, Registers registers, const Slot*& slots, T* matrix, Convert convert) {
+    using C = std::conditional_t<std::is_same_v<T, double>, u64, u32>;
+    each_element(fragment, slots, [&](Slot slot, int shift, auto place) {
+        T values[warp_size];
+        for (int lane = 0; lane < warp_size; ++lane) values[lane] = convert(registers.at<C>(slot)[lane] >> shift);
+        for (int lane = 0; lane < warp_size; ++lane) matrix[place(lane)] = values[lane];
+    });
+    slots += fragment.registers();
+}
+
+template <class C>
+void scatter(const Fragment& fragment, const Op& op, Registers registers, Mask mask, const C* matrix) {
+    each_element(fragment, op.detail->outputs.data(), [&](Slot slot, int shift, auto place) {
+        C* cells = registers.at<C>(slot);
+        for (int lane : Lanes(mask)) cells[lane] = (shift == 0 ? 0 : cells[lane]) | matrix[place(lane)] << shift;
+    });
+}
+
+constexpr int max_results = 256;
+
+void multiply_integers(const Op& op, Registers registers, Mask mask) {
+    const auto product = std::bit_cast<Product>(op.immediate);
+    const int m = product.shape.m, n = product.shape.n, depth = product.shape.k;
+    const Slot* slots = op.detail->inputs.data();
+    const auto read = [&](const Fragment& fragment, s32* matrix) {
+        const int unused = 32 - bits_in(fragment.element);
+        const s32 kept = fragment.element == Element::s8 || fragment.element == Element::s4 ? -1 : ~0U >> unused;
+        gather(fragment, registers, slots, matrix, [=](u32 bits) { return static_cast<s32>(bits << unused) >> unused & kept; });
+    };
+    s32 a[16 * 256], b[256 * 8], c[max_results], sums[max_results]{};
+    read(product.of_a(), a);
+    read(product.of_b(), b);
+    read(product.of_c(), c);
+
+    for (int row = 0; row < m; ++row)
+        for (int k = 0; k < depth; ++k)
+            for (int column = 0; column < n; ++column) {
+                const s32 x = a[row * depth + k], y = b[k * n + column];
+                sums[row * n + column] += (op.mode & differs) != 0 ? x ^ y : x * y;
+            }
+    u32 d[max_results];
+    for (int i = 0; i < m * n; ++i) {
+        using Limits = std::numeric_limits<s32>;
+        const s64 sum = s64{c[i]} + sums[i];
+        d[i] = (op.mode & saturates) != 0 ? std::clamp<s64>(sum, Limits::min(), Limits::max()) : sum;
+    }
+    scatter(product.of_d(), op, registers, mask, d);
+}
+
+void multiply_doubles(const Op& op, Registers registers, Mask mask) {
+    const auto product = std::bit_cast<Product>(op.immediate);
+    const int m = product.shape.m, n = product.shape.n, depth = product.shape.k;
+    const Slot* slots = op.detail->inputs.data();
+    double a[max_results], b[max_results], c[max_results];
+    gather(product.of_a(), registers, slots, a, from_cell<double>);
+    gather(product.of_b(), registers, slots, b, from_cell<double>);
+    gather(product.of_c(), registers, slots, c, from_cell<double>);
+    u64 d[max_results];
+    for (int i = 0; i < m * n; ++i) {
+        for (int k = 0; k < depth; ++k) c[i] = std::fma(a[i / n * depth + k], b[k * n + i % n], c[i]);
+        d[i] = bits_of(c[i]);
+    }
+    scatter(product.of_d(), op, registers, mask, d);
+}
+
+/// A matrix of short floats, with each element's exponent as its own format stores it.
+struct FloatMatrix {
+    static constexpr int capacity = 512;
+    static constexpr s32 exponent_of_zero = -1000;
+
+    void read(const Fragment& fragment, Registers registers, const Slot*& slots) {
+        const auto gather_as = [&](auto convert) { gather(fragment, registers, slots, values, convert); };
+        switch (fragment.element) {
+            case Element::f16: gather_as([](u32 bits) { return F16::widen(bits); }); break;
+            case Element::bf16: gather_as([](u32 bits) { return BF16::widen(bits); }); break;
+            case Element::tf32: gather_as([](u32 bits) { return TF32::widen(bits >> (32 - TF32::bits)); }); break;
+            case Element::e4m3: gather_as([](u32 bits) { return E4M3::widen(bits); }); break;
+            case Element::e5m2: gather_as([](u32 bits) { return E5M2::widen(bits); }); break;
+            default: gather_as([](u32 bits) { return std::bit_cast<float>(bits); });
+        }
+        find_exponents(fragment);
+    }
+
+    void find_exponents(const Fragment& fragment) {
+        // The 8-bit formats reach the tensor core as halves.
+        const s32 least = fragment.element == Element::f16 || bits_in(fragment.element) == 8 ? -14 : -126;
+        for (int i = 0; i < fragment.rows() * fragment.columns(); ++i) {
+            const s32 exponent = static_cast<s32>(bits_of(values[i]) >> 23 & 0xFF) - 127;
+            exponents[i] = values[i] == 0 ? exponent_of_zero : std::max(exponent, least);
+        }
+    }
+
+    float values[capacity];
+    s32 exponents[capacity];
+};
+
+double power_of_two(s32 exponent) { return std::bit_cast<double>(static_cast<u64>(exponent + 1023) << 52); }
+
+float truncated(double value) {
+    const auto nearest = static_cast<float>(value);
+    const bool overshot = (std::fabs(nearest) > std::fabs(value)) & (std::fabs(value) < 0x1p128);
+    return std::bit_cast<float>(bits_of(nearest) - (overshot ? 1 : 0));
+}
+
+/// One pass of an H100's tensor core. Exact products and C are cut off 25 bits below the largest of their exponents,
+/// and summed exactly. The sum is truncated to a float, or rounded to nearest for a half.
+void accumulate(const Product& product, const FloatMatrix& a, const FloatMatrix& b, FloatMatrix& c, int from, int to) {
+    constexpr int width = 8, kept_bits = 25, least_exponent = -133;
+    const int n = product.shape.n;
+    for (int at = 0; at < product.shape.m * n; at += width) {
+        const int row = at / n * product.shape.k, column = at % n;
+        s32 top[width];
+        double scale[width], sum[width];
+        for (int i = 0; i < width; ++i) top[i] = std::max(c.exponents[at + i], least_exponent);
+        for (int k = from; k < to; ++k)
+#pragma GCC unroll 1
+            for (int i = 0; i < width; ++i) top[i] = std::max(top[i], a.exponents[row + k] + b.exponents[k * n + column + i]);
+        for (int i = 0; i < width; ++i) {
+            scale[i] = power_of_two(kept_bits - top[i]);
+            sum[i] = 0.0 + std::trunc(c.values[at + i] * scale[i]);
+        }
+        for (int k = from; k < to; ++k)
+#pragma GCC unroll 1
+            for (int i = 0; i < width; ++i) sum[i] += std::trunc(scale[i] * a.values[row + k] * b.values[k * n + column + i]);
+        for (int i = 0; i < width; ++i) sum[i] /= scale[i];
+        if (product.d == Element::f16)
+            for (int i = 0; i < width; ++i) c.values[at + i] = F16::widen(F16::narrow(to_odd_float(sum[i])));
+        else
+            for (int i = 0; i < width; ++i) c.values[at + i] = truncated(sum[i]);
+    }
+}
+
+/// `mode` is how many products one pass takes.
+void multiply_floats(const Op& op, Registers registers, Mask mask) {
+    const auto product = std::bit_cast<Product>(op.immediate);
+    const Slot* slots = op.detail->inputs.data();
+    const Fragment fragments[] = {product.of_a(), product.of_b(), product.of_c()};
+    FloatMatrix matrices[3];
+#pragma GCC unroll 1
+    for (int i = 0; i < 3; ++i) matrices[i].read(fragments[i], registers, slots);
+    auto& [a, b, c] = matrices;
+
+    const auto pass = static_cast<int>(op.mode);
+    for (int k = 0; k < product.shape.k; k += pass) {
+        if (k > 0) c.find_exponents(product.of_d());
+        accumulate(product, a, b, c, k, k + pass);
+    }
+    u32 d[max_results];
+    for (int i = 0; i < product.shape.m * product.shape.n; ++i)
+        d[i] = product.d == Element::f16 ? F16::narrow(c.values[i]) : bits_of(canonical(c.values[i]));
+    scatter(product.of_d(), op, registers, mask, d);
+}
+
+Product take_product(Decoder& decoder) {
+    std::vector<Element> types;
+    while (const std::optional<Element> element = take_element(decoder)) types.push_back(*element);
+    // wmma does not name the type of half operands.
+    if (types.size() == 2) types.insert(types.begin() + 1, 2, Element::f16);
+    if (types.size() != 4) decoder.unsupported();
+    const Product product{take_shape(decoder), types[0], types[1], types[2], types[3]};
+
+    const auto accumulates = [&](Element sum) {
+        if (is_integer(product.a)) return sum == Element::s32;
+        return product.a == Element::f64 ? sum == Element::f64 : sum == Element::f32 || sum == Element::f16;
+    };
+    const bool fits = is_integer(product.a) || product.shape.k <= 32;
+    if (!accumulates(product.c) || !accumulates(product.d) || bits_in(product.a) != bits_in(product.b) || !fits)
+        decoder.unsupported();
+    return product;
+}
+
+}  // namespace
+
+void decode_matrix_product(Decoder& decoder) {
+    const bool is_wmma = decoder.opcode() == "wmma";
+    const Product product = take_product(decoder);
+    // A wmma fragment is the same whichever way it lay in memory.
+    const std::optional<int> a_layout = decoder.take_one_of({"row", "col"});
+    const std::optional<int> b_layout = decoder.take_one_of({"row", "col"});
+    if (!is_wmma && (a_layout != 0 || b_layout != 1)) decoder.unsupported();
+
+    Handler handler = vectorized<multiply_floats>();
+    u32 mode = std::min<u32>(product.shape.k, is_wmma && product.a == Element::tf32 ? 4 : 16);
+    if (product.a == Element::f64) {
+        handler = multiply_doubles;
+        decoder.take("rn");
+    } else if (is_integer(product.a)) {
+        handler = vectorized<multiply_integers>();
+        mode = decoder.take("satfinite") ? saturates : 0U;
+        if (product.a == Element::b1 && decoder.take("popc") && decoder.take_one_of({"and", "xor"}) == 1) mode |= differs;
+    }
+
+    std::vector<Slot> inputs;
+    std::size_t operand = 0;
+    for (const Fragment& fragment : {product.of_a(), product.of_b(), product.of_c()})
+        for (const Slot slot : fragment.sources(decoder, ++operand, is_wmma)) inputs.push_back(slot);
+    decoder.emit(handler, product.of_d().destinations(decoder, 0, is_wmma), inputs, mode, Flow::warp).immediate =
+        std::bit_cast<s64>(product);
+}
+
+}  // namespace runner::cpu

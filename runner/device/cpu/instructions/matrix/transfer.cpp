@@ -1,0 +1,187 @@
+#include <cstring>
+
+#include "device/cpu/instructions/chain.hpp"
+#include "device/cpu/instructions/families.hpp"
+#include "device/cpu/instructions/matrix/fragment.hpp"
+#include "device/cpu/instructions/matrix/product.hpp"
+#include "device/cpu/memory/lane_access.hpp"
+
+// Between fragments and memory. An operation's `mode` holds the Space, and above it a flag for transposing.
+namespace runner::cpu {
+namespace {
+
+constexpr u32 transposed = 0x100;
+
+Space space_of(const Op& op) { return static_cast<Space>(op.mode & ~transposed); }
+
+/// Where each lane's part of a wmma fragment is in memory. Inputs 0 and 1 are the address and the stride.
+class FragmentInMemory {
+public:
+    FragmentInMemory(const Op& op, Registers registers)
+        : fragment(std::bit_cast<Fragment>(op.immediate)), column_major_((op.mode & transposed) != 0) {
+        bits_ = bits_in(fragment.element);
+        pieces = column_major_ == fragment.runs_down() ? 1 : fragment.packing();
+        piece_bytes = bits_ * fragment.packing() / pieces / 8;
+        for (int lane = 0; lane < warp_size; ++lane) {
+            strides_[lane] = read_lane<s32>(registers, op.in[1], lane);
+            starts_[lane] = read_lane<u64>(registers, op.in[0], lane) + offset(fragment.lane_offset(lane), lane);
+        }
+    }
+
+    const u64* addresses(int register_index, int piece) {
+        const Position position = fragment.element_offset(register_index * fragment.packing() + piece);
+        for (int lane = 0; lane < warp_size; ++lane) addresses_[lane] = starts_[lane] + offset(position, lane);
+        return addresses_.data();
+    }
+
+    Fragment fragment;
+    int pieces;  ///< The accesses for one register: one if its elements are neighbours in memory.
+    int piece_bytes;
+
+private:
+    s64 offset(Position at, int lane) const {
+        return (column_major_ ? at.column * strides_[lane] + at.row : at.row * strides_[lane] + at.column) * bits_ >> 3;
+    }
+
+    bool column_major_;
+    int bits_;
+    std::array<s64, warp_size> strides_;
+    std::array<u64, warp_size> starts_, addresses_;
+};
+
+/// Copies one piece of each lane's register, from or to values that are packed as load_lanes has them.
+void copy_pieces(std::byte* to, int to_stride, const std::byte* from, int from_stride, int bytes, Mask mask) {
+    const auto copy = [&](auto size) {
+        for (int lane : Lanes(mask)) std::memcpy(to + lane * to_stride, from + lane * from_stride, sizeof size);
+    };
+    bytes == 1 ? copy(u8()) : bytes == 2 ? copy(u16()) : bytes == 4 ? copy(u32()) : copy(u64());
+}
+
+void load_fragment(const Op& op, Registers registers, Mask mask) {
+    FragmentInMemory memory(op, registers);
+    const std::vector<Slot>& outputs = op.detail->outputs;
+    const int count = memory.fragment.registers(), bytes = memory.piece_bytes;
+    alignas(64) std::byte values[warp_size * sizeof(u64)];
+    for (int index = 0; index < count; ++index) {
+        for (int piece = 0; piece < memory.pieces; ++piece) {
+            load_lanes(op, registers, mask, space_of(op), memory.addresses(index, piece), bytes, values);
+            for (std::size_t copy = index; copy < outputs.size(); copy += count)
+                copy_pieces(registers.at<std::byte>(outputs[copy]) + piece * bytes, bytes * memory.pieces, values, bytes, bytes, mask);
+        }
+    }
+}
+
+void store_fragment(const Op& op, Registers registers, Mask mask) {
+    FragmentInMemory memory(op, registers);
+    const int bytes = memory.piece_bytes;
+    alignas(64) std::byte values[warp_size * sizeof(u64)]{};
+    for (int index = 0; index < memory.fragment.registers(); ++index) {
+        for (int piece = 0; piece < memory.pieces; ++piece) {
+            const std::byte* cells = registers.at<std::byte>(op.detail->inputs[2 + index]);
+            copy_pieces(values, bytes, cells + piece * bytes, bytes * memory.pieces, bytes, mask);
+            store_lanes(op, registers, mask, space_of(op), memory.addresses(index, piece), bytes, values);
+        }
+    }
+}
+
+void decode_fragment_transfer(Decoder& decoder) {
+    const bool loads = decoder.take("load");
+    const std::optional<int> role = decoder.take_one_of({"a", "b", loads ? "c" : "d"});
+    const std::optional<int> column_major = decoder.take_one_of({"row", "col"});
+    const std::optional<Element> element = take_element(decoder);
+    if (!role || !column_major || !element || (!loads && !decoder.take("store"))) decoder.unsupported();
+    const Fragment fragment{take_shape(decoder), static_cast<Role>(*role), *element};
+    if (bits_in(*element) < 8 && fragment.runs_down() != (*column_major == 1)) decoder.unsupported();
+
+    const u32 mode = static_cast<u32>(take_space(decoder)) | (*column_major == 1 ? transposed : 0);
+    const Slot stride = decoder.operand_count() > 2
+                            ? decoder.source(2, b32_type)
+                            : decoder.constant(*column_major == 1 ? fragment.rows() : fragment.columns(), b32_type);
+    std::vector<Slot> inputs{decoder.address(decoder.operand(loads ? 1 : 0)), stride}, outputs;
+    if (loads)
+        outputs = fragment.destinations(decoder, 0, true);
+    else
+        for (const Slot slot : fragment.sources(decoder, 1, true)) inputs.push_back(slot);
+    decoder.emit(loads ? vectorized<load_fragment>() : vectorized<store_fragment>(), outputs, inputs, mode, Flow::warp)
+        .immediate = std::bit_cast<s64>(fragment);
+}
+
+/// 8 x 8 halves, row by row. As 32 words, that is also one register of each lane.
+struct Tile {
+    u32 words[warp_size];
+
+    Tile transposed_if(bool condition) const {
+        if (!condition) return *this;
+        const auto halves = std::bit_cast<std::array<u16, 64>>(*this);
+        std::array<u16, 64> swapped;
+        for (int i = 0; i < 64; ++i) swapped[i] = halves[i % 8 * 8 + i / 8];
+        return std::bit_cast<Tile>(swapped);
+    }
+
+    void write(Registers registers, Slot slot, Mask mask) const {
+        write_lanes(registers, slot, mask, [&](int lane) { return words[lane]; });
+    }
+};
+
+constexpr int tile_row_bytes = 16;
+
+/// Eight lanes for each tile name its rows.
+Mask addressing_lanes(std::size_t tiles) { return all_lanes >> (warp_size - 8 * tiles); }
+
+void load_tiles(const Op& op, Registers registers, Mask mask) {
+    const std::vector<Slot>& outputs = op.detail->outputs;
+    alignas(64) Tile tiles[4]{};
+    if (const Mask lanes = mask & addressing_lanes(outputs.size()); lanes != 0)
+        load_lanes(op, registers, lanes, space_of(op), registers.at<u64>(op.in[0]), tile_row_bytes, tiles);
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+        tiles[i].transposed_if((op.mode & transposed) != 0).write(registers, outputs[i], mask);
+}
+
+void store_tiles(const Op& op, Registers registers, Mask mask) {
+    const std::vector<Slot>& inputs = op.detail->inputs;
+    alignas(64) Tile tiles[4]{};
+    for (std::size_t i = 1; i < inputs.size(); ++i)
+        tiles[i - 1] = registers.at<Tile>(inputs[i])->transposed_if((op.mode & transposed) != 0);
+    if (const Mask lanes = mask & addressing_lanes(inputs.size() - 1); lanes != 0)
+        store_lanes(op, registers, lanes, space_of(op), registers.at<u64>(op.in[0]), tile_row_bytes, tiles);
+}
+
+void transpose_tile(const Op& op, Registers registers, Mask mask) {
+    registers.at<Tile>(op.in[0])->transposed_if(true).write(registers, op.out[0], mask);
+}
+
+void decode_tile_transfer(Decoder& decoder) {
+    if (!decoder.take("m8n8") || !decoder.take("b16")) decoder.unsupported();
+    const u32 mode = (decoder.take("trans") ? transposed : 0) | static_cast<u32>(take_space(decoder));
+    if (decoder.opcode() == "movmatrix") {
+        decoder.emit(transpose_tile, {decoder.destination(0, b32_type)}, sources(decoder, b32_type, 1), 0, Flow::warp);
+        return;
+    }
+    const bool loads = decoder.opcode() == "ldmatrix";
+    const std::vector<ptx::Operand> parts = parts_of(decoder.operand(loads ? 0 : 1));
+    const std::optional<int> doublings = decoder.take_one_of({"x1", "x2", "x4"});
+    if (!doublings || parts.size() != 1U << *doublings) decoder.unsupported();
+    std::vector<Slot> inputs{decoder.address(decoder.operand(loads ? 1 : 0))}, outputs;
+    for (const ptx::Operand& part : parts)
+        loads ? outputs.push_back(decoder.destination(part, b32_type)) : inputs.push_back(decoder.source(part, b32_type));
+    decoder.emit(loads ? load_tiles : store_tiles, outputs, inputs, mode, Flow::warp);
+}
+
+}  // namespace
+
+bool decode_matrix(Decoder& decoder) {
+    const std::string& opcode = decoder.opcode();
+    if (opcode == "mma" || (opcode == "wmma" && decoder.take("mma")))
+        decode_matrix_product(decoder);
+    else if (opcode == "wmma")
+        decode_fragment_transfer(decoder);
+    else if (opcode == "ldmatrix" || opcode == "stmatrix" || opcode == "movmatrix")
+        decode_tile_transfer(decoder);
+    else
+        return false;
+    decoder.take("sync");
+    decoder.take("aligned");
+    return true;
+}
+
+}  // namespace runner::cpu
