@@ -12,6 +12,7 @@ subdir('job')
 subdir('batch')
 subdir('report')
 subdir('cli')
+subdir('examples')
 
 executable('tests', test_sources,
   dependencies: [runner_core, dependency('doctest'), cpp.find_library('rapidcheck')],

@@ -1,0 +1,110 @@
+#include "examples/pairs.hpp"
+
+using namespace runner;
+using namespace runner::test;
+
+TEST_CASE("launch kinds: steps of different kernels share buffers") {
+    check_right_and_wrong(R"(
+__global__ void square(const int* in, int* out) { out[threadIdx.x] = in[threadIdx.x] * in[threadIdx.x]; }
+__global__ void total(const int* in, int* sum, int n) { if (threadIdx.x < n - WRONG) atomicAdd(sum, in[threadIdx.x]); }
+)",
+                          R"(
+gridDim: 1
+blockDim: 64
+buffers:
+  - {name: a, shape: [64], init: i}
+  - {name: squares, shape: [64], access: scratch}
+  - {name: sum, shape: [1], init: 0, expect: 63 * 64 * 127 / 6}
+steps:
+  - {kernel: square, args: [a, squares]}
+  - {kernel: total, args: [squares, sum, 64]}
+)");
+}
+
+TEST_CASE("launch kinds: a step repeats and swaps") {
+    check_right_and_wrong(R"(
+__global__ void rotate(const int* in, int* out) { out[threadIdx.x] = in[(threadIdx.x + 1 + WRONG) % 64]; }
+)",
+                          R"(
+buffers:
+  - {name: a, shape: [64], init: 'randint(0, 1000)', expect: "a[(i + 4) % 64]"}
+  - {name: b, shape: [64], expect: "a[(i + 3) % 64]"}
+steps:
+  - {gridDim: 1, blockDim: 64, args: [a, b], repeat: 4, swap: [a, b]}
+)");
+}
+
+TEST_CASE("launch kinds: a cooperative grid waits for all its blocks") {
+    check_right_and_wrong(R"(#include <cooperative_groups.h>
+__global__ void mirror(int* staged, int* out) {
+    const auto grid = cooperative_groups::this_grid();
+    const int i = grid.thread_rank();
+    staged[i] = 3 * i;
+    grid.sync();
+    out[i] = staged[(grid.size() - 1 - i) ^ WRONG];
+})",
+                          R"(
+gridDim: 12
+blockDim: 64
+cooperative: true
+args:
+  - {name: staged, shape: [768], access: scratch}
+  - {name: out, shape: [768], expect: 3 * (767 - i)}
+)");
+}
+
+TEST_CASE("launch kinds: the blocks of a cluster read each other's shared memory" * doctest::skip(!has_gpu())) {
+    check_right_and_wrong(R"(#include <cooperative_groups.h>
+__global__ void neighbour(int* out) {
+    __shared__ int own;
+    const auto cluster = cooperative_groups::this_cluster();
+    if (threadIdx.x == 0) own = blockIdx.x;
+    cluster.sync();
+    out[blockIdx.x * 32 + threadIdx.x] = *cluster.map_shared_rank(&own, (cluster.block_rank() + 1 + WRONG) % 4);
+    cluster.sync();
+})",
+                          R"(
+gridDim: 8
+blockDim: 32
+clusterDim: 4
+args:
+  - {name: out, shape: [8, 32], expect: i0 / 4 * 4 + (i0 + 1) % 4}
+)");
+}
+
+TEST_CASE("launch kinds: one kernel is the reference of another in the same file") {
+    check_right_and_wrong(R"(
+__global__ void plain(const int* in, int* out) { out[threadIdx.x] = in[threadIdx.x] * 9; }
+__global__ void clever(const int* in, int* out) { out[threadIdx.x] = (in[threadIdx.x] << 3) + (in[threadIdx.x] | WRONG); }
+)",
+                          R"(
+kernel: clever
+gridDim: 1
+blockDim: 64
+args:
+  - {name: in, shape: [64], init: 'randint(0, 1000)'}
+  - {name: out, shape: [64], expect: {kernel: plain}}
+)");
+}
+
+TEST_CASE("launch kinds: a reference has its own file, launch and arguments") {
+    check_right_and_wrong(R"(
+__global__ void difference(float* out, const float* a, const float* b) {
+    out[threadIdx.x] = WRONG ? b[threadIdx.x] - a[threadIdx.x] : a[threadIdx.x] - b[threadIdx.x];
+})",
+                          R"(
+gridDim: 1
+blockDim: 64
+args:
+  - name: out
+    shape: [64]
+    expect:
+      source: )" + std::filesystem::absolute(project_path("kernels_src/subtract.cu")).string() +
+                              R"(
+      args: [a, b, out, 64]
+      gridDim: 3
+      blockDim: 2
+  - {name: a, shape: [64], init: 'uniform(-1, 1)'}
+  - {name: b, shape: [64], init: 'uniform(-1, 1)'}
+)");
+}

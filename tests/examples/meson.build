@@ -1,0 +1,3 @@
+test_sources += files('examples_test.cpp')
+test_sources += files('argument_kinds_test.cpp')
+test_sources += files('launch_kinds_test.cpp')
