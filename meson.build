@@ -13,6 +13,10 @@ add_project_arguments(
   '-isystem', cuda_root / 'include',
   language: 'cpp')
 
+# Debian and Ubuntu ship fmt as a shared library only. Release 9 is compiled in instead (see runner/base/fmt.cpp).
+fmt = dependency('fmt', version: '>=8')
+compile_fmt = fmt.version().startswith('9.')
+
 # Static, so that one binary runs on any machine with the same or a newer glibc.
 libraries = [
   dependency('threads'),
@@ -20,7 +24,7 @@ libraries = [
   dependency('libxxhash', static: true),
   dependency('boost', modules: ['program_options'], static: true),
   dependency('nlohmann_json'),
-  dependency('fmt').partial_dependency(includes: true),
+  compile_fmt ? fmt.partial_dependency(includes: true) : fmt,
   cpp.find_library('dl'),
 ]
 add_project_link_arguments('-static-libstdc++', '-static-libgcc', language: 'cpp')

@@ -1,6 +1,6 @@
 sources += files('code.cpp')
 sources += files('files.cpp')
-sources += files('fmt.cpp')
+sources += compile_fmt ? files('fmt.cpp') : []
 sources += files('hash.cpp')
 sources += files('process.cpp')
 sources += files('text.cpp')

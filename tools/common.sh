@@ -1,0 +1,43 @@
+# shellcheck shell=bash
+# What the scripts in tools/ share. Source it; it sets $root to the project's folder.
+
+root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+
+say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+
+# Ends with the runner's own exit code for "the machine cannot do it".
+die() {
+    say "$@"
+    exit 4
+}
+
+# Installs those of the named Debian packages that are missing, and says which.
+need_packages() {
+    if ! command -v apt-get >/dev/null; then
+        say "this is not Debian or Ubuntu; install what matches these yourself: $*"
+        return
+    fi
+    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+        apt=(sudo "${apt[@]}")
+    fi
+    say "installing with apt-get: ${missing[*]}"
+    # One unreachable source of some other program must not stop us.
+    "${apt[@]}" update >&2 </dev/null || say "apt-get update failed; trying with the lists that are there"
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null </dev/null ||
+        die "apt-get could not install: ${missing[*]}"
+}
+
+# Sets $scratch to a folder that is removed when the script ends.
+make_scratch() {
+    scratch=$(mktemp -d)
+    trap 'rm -rf "$scratch"' EXIT
+}
+
+# The project's files that match the patterns, committed or not, each ended by a NUL.
+project_files() { git -C "$root" ls-files -z --cached --others --exclude-standard --deduplicate -- "$@"; }
