@@ -12,6 +12,7 @@ subdir('job')
 subdir('batch')
 subdir('report')
 subdir('cli')
+subdir('project')
 subdir('examples')
 
 executable('tests', test_sources,

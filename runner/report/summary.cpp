@@ -32,9 +32,11 @@ void drop_empty_columns(Table& table) {
     }
 }
 
-Table table_of(const Report& report, const std::vector<const Result*>& ranked, std::size_t most) {
+}  // namespace
+
+Table table_of(const Ranking& ranking, std::size_t most) {
+    const auto& [axes, ranked] = ranking;
     const Result& best = *ranked.front();
-    const std::vector<std::string> axes = axes_of(report);
     Table table{.title = "Fastest on " + best.device.name, .header = {"rank"}};
     table.header.insert(table.header.end(), axes.begin(), axes.end());
     table.header.insert(table.header.end(), {"median", "spread", "to best", "occupancy", "registers"});
@@ -56,8 +58,6 @@ Table table_of(const Report& report, const std::vector<const Result*>& ranked, s
     return table;
 }
 
-}  // namespace
-
 Table table_of(const SizeSweep& sweep) {
     Table table{.title = sweep.manifest + (sweep.device.empty() ? "" : " on " + sweep.device),
                 .header = {sweep.axis, "status", "kernel", "with copies", "CPU", "speed-up", "with copies"},
@@ -77,17 +77,6 @@ Table table_of(const SizeSweep& sweep) {
     return table;
 }
 
-std::vector<Table> ranking_tables(const Report& report, std::size_t most) {
-    std::vector<Table> tables;
-    for (const std::vector<int>& ranking : report.rankings) {
-        std::vector<const Result*> ranked;
-        for (const int index : ranking)
-            if (gpu_timing(report.runs[index])) ranked.push_back(&report.runs[index]);
-        if (!ranked.empty()) tables.push_back(table_of(report, ranked, most));
-    }
-    return tables;
-}
-
 std::vector<Tally> tallies_of(const Report& report) {
     constexpr std::pair<Status, const char*> words[] = {
         {Status::pass, "passed"}, {Status::unverified, "unverified"}, {Status::valid, "valid"},
@@ -104,7 +93,7 @@ std::vector<std::string> caveats_of(const Report& report) {
     const auto on = [&](std::string_view kind) {
         return std::ranges::any_of(report.runs, [&](const Result& run) { return run.device.kind == kind; });
     };
-    if (report.command == "tune" && ranking_tables(report, 1).empty() && !report.runs.empty())
+    if (report.command == "tune" && rankings_of(report).empty() && !report.runs.empty())
         caveats.emplace_back(on("cpu") && !on("gpu")
                                  ? "Nothing is ranked: this ran on the CPU, and timing needs a GPU."
                                  : "Nothing is ranked: no configuration was both verified and timed.");

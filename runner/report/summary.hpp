@@ -17,8 +17,8 @@ struct Table {
 };
 
 Table table_of(const SizeSweep& sweep);
-/// One for each model of GPU, with at most `most` rows.
-std::vector<Table> ranking_tables(const Report& report, std::size_t most);
+/// With at most `most` rows.
+Table table_of(const Ranking& ranking, std::size_t most);
 
 struct Tally {
     Status status;

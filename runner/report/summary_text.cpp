@@ -47,7 +47,8 @@ std::string format_tallies(const Report& report, const TextStyle& style) {
 std::string format_summary(const Report& report, const TextStyle& style) {
     std::vector<std::string> paragraphs;
     for (const SizeSweep& sweep : size_sweeps_of(report)) paragraphs.push_back(format_table(table_of(sweep), style));
-    for (const Table& table : ranking_tables(report, ranks_shown)) paragraphs.push_back(format_table(table, style));
+    for (const Ranking& ranking : rankings_of(report))
+        paragraphs.push_back(format_table(table_of(ranking, ranks_shown), style));
     if (!report.winner_lines.empty()) {
         paragraphs.push_back(paint("The winner, for the manifest:", Ink::bold, style) + '\n');
         for (const std::string& line : report.winner_lines) paragraphs.back() += fmt::format("  {}\n", one_line(line));

@@ -90,6 +90,17 @@ std::string value_on(const Result& run, const std::string& axis) {
     return {};
 }
 
+std::vector<Ranking> rankings_of(const Report& report) {
+    std::vector<Ranking> rankings;
+    for (const std::vector<int>& indices : report.rankings) {
+        Ranking ranking{.axes = axes_of(report)};
+        for (const int index : indices)
+            if (gpu_timing(report.runs[index])) ranking.runs.push_back(&report.runs[index]);
+        if (!ranking.runs.empty()) rankings.push_back(std::move(ranking));
+    }
+    return rankings;
+}
+
 std::vector<SizeSweep> size_sweeps_of(const Report& report) {
     if (report.command != "bench" || report.varied.empty()) return {};
     std::vector<SizeSweep> sweeps;

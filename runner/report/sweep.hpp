@@ -16,6 +16,14 @@ std::vector<std::string> axes_of(const Report& report);
 /// A run's value on one of those axes.
 std::string value_on(const Result& run, const std::string& axis);
 
+/// The timed configurations on one model of GPU, fastest first. Never empty.
+struct Ranking {
+    std::vector<std::string> axes;
+    std::vector<const Result*> runs;
+};
+
+std::vector<Ranking> rankings_of(const Report& report);
+
 /// The runs of one manifest on one model of device, in the order of a setting. Times from unlike GPUs never mix.
 struct SizeSweep {
     struct Point {

@@ -1,0 +1,1 @@
+test_sources += files('json_test.cpp')
