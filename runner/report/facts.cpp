@@ -96,6 +96,8 @@ std::vector<std::string> output_names(const Result& result, bool verified) {
     return names;
 }
 
+const char* where(const Result& result) { return result.device.kind == "gpu" ? "on the GPU" : "on the CPU"; }
+
 std::string error_codes(const Result& result) {
     std::vector<std::string> codes;
     for (const Finding& finding : result.findings)
@@ -127,21 +129,29 @@ std::vector<Fact> facts_of(const Result& result) {
 std::string verdict_of(const Result& result) {
     if (result.raises && exit_code_of(result) == 0 && has_error(result.findings))
         return fmt::format("raised {}, as it is meant to", name_of(*result.raises));
-    const char* where = result.device.kind == "cpu" ? "on the CPU" : "on the GPU";
     switch (result.status) {
         case Status::pass: {
             const std::vector<std::string> names = output_names(result, true);
-            return fmt::format("verified {} {}", names.empty() ? "the run" : join(names, ", "), where);
+            return fmt::format("verified {} {}", names.empty() ? "the run" : join(names, ", "), where(result));
         }
         case Status::unverified: {
             const std::vector<std::string> names = output_names(result, false);
-            return fmt::format("ran {}, but nothing says what {} should be; add `expect` or `check`", where,
+            return fmt::format("ran {}, but nothing says what {} should be; add `expect` or `check`", where(result),
                                names.empty() ? "the result" : join(names, ", "));
         }
         case Status::valid: return "the launch is within the limits; nothing was launched";
         case Status::rejected: return error_codes(result) + "; nothing was launched";
         default: return error_codes(result);
     }
+}
+
+std::string outcome_of(const Result& result) {
+    std::string outcome = verdict_of(result);
+    if (result.status == Status::pass && !has_error(result.findings))
+        outcome = gpu_timing(result) ? format_microseconds(result.timing->warm.median_us) : where(result);
+    for (const Finding& finding : result.findings)
+        if (!is_error(finding.code)) outcome += fmt::format("; warning[{}]", name_of(finding.code));
+    return outcome;
 }
 
 std::string describe(const Settings& settings) {

@@ -16,6 +16,8 @@ struct Fact {
 std::vector<Fact> facts_of(const Result& result);
 /// What follows the status: "c is as expected", "nothing was launched".
 std::string verdict_of(const Result& result);
+/// The same for a list of runs: a pass gives its time instead, and warnings are named.
+std::string outcome_of(const Result& result);
 /// "n = 256, TILE = 16"
 std::string describe(const Settings& settings);
 /// "gridDim 16 x 16 x 1, blockDim 16 x 16 x 1"

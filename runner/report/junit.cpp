@@ -51,7 +51,7 @@ private:
     double seconds_ = 0;
 };
 
-std::string_view outcome_of(const Result& run, const Report& report) {
+std::string_view element_for(const Result& run, const Report& report) {
     switch (run.status) {
         case Status::unverified: return "skipped";  // JUnit's only word for neither passed nor failed.
         case Status::fail: return "failure";
@@ -78,7 +78,7 @@ std::string to_junit(const Report& report) {
     const std::vector<std::string> axes = report.command == "tune" ? axes_of(report) : report.varied;
     for (const Result& run : report.runs) {
         const Finding* finding = decisive_finding(run);
-        suite.add(group, case_name(run, axes), run.seconds, outcome_of(run, report),
+        suite.add(group, case_name(run, axes), run.seconds, element_for(run, report),
                   finding ? name_of(finding->code) : name_of(run.status),
                   finding ? finding->message : fmt::format("{}: {}", name_of(run.status), verdict_of(run)),
                   format_result(run, {}), run.kernel_output);

@@ -54,18 +54,9 @@ std::string format_result(const Result& result, const TextStyle& style) {
 }
 
 std::string format_result_line(const Result& result, const TextStyle& style) {
-    const Timing* timing = gpu_timing(result);
-    std::string outcome = verdict_of(result);
-    if (result.status == Status::pass && !has_error(result.findings))
-        outcome = timing                        ? format_microseconds(timing->warm.median_us)
-                  : result.device.kind == "cpu" ? "on the CPU"
-                                                : "";
-    for (const Finding& finding : result.findings)
-        if (!is_error(finding.code))
-            outcome += fmt::format("{}warning[{}]", outcome.empty() ? "" : "; ", name_of(finding.code));
-    return fmt::format(
-        "{}  {}{}{}{}\n", paint(fmt::format("{:10}", name_of(result.status)), ink_of(result.status), style),
-        one_line(result.manifest), settings_in_brackets(result), outcome.empty() ? "" : ": ", one_line(outcome));
+    return fmt::format("{}  {}{}: {}\n",
+                       paint(fmt::format("{:10}", name_of(result.status)), ink_of(result.status), style),
+                       one_line(result.manifest), settings_in_brackets(result), one_line(outcome_of(result)));
 }
 
 }  // namespace runner
