@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/files.hpp"
+#include "manifest/overrides.hpp"
+
+namespace runner {
+
+/// What a manifest's launch is computed from, so that a fix can change the cause and not the result.
+struct LaunchOrigin {
+    /// A whole-number `params` or `defines` entry.
+    struct Setting {
+        std::string name;
+        std::int64_t value = 0;
+        bool is_compiled_in = false;  ///< A define, a template argument, or behind one.
+        bool sizes_data = false;      ///< A `shape` depends on it, so a change makes it another problem.
+    };
+
+    /// The entries that blockDim depends on, directly or through others, in the manifest's order.
+    std::vector<Setting> behind_block;
+    /// By `cover`, `auto`, `blockDim.x`, or an entry of `behind_block`.
+    bool grid_follows = false, shared_follows = false;
+};
+
+/// Of the first launch, or of that step. Compiles nothing. Throws Error (manifest).
+LaunchOrigin launch_origin(const Path& manifest, const Overrides& overrides, std::size_t step = 0);
+
+}  // namespace runner

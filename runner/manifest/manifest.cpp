@@ -1,0 +1,161 @@
+#include "manifest/manifest.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <set>
+
+#include "base/text.hpp"
+#include "manifest/arguments.hpp"
+#include "manifest/keys.hpp"
+#include "manifest/limits.hpp"
+
+namespace runner::manifest {
+namespace {
+
+using Kind = Node::Kind;
+
+void read_settings(const Node& node, bool is_define, Manifest& manifest) {
+    require_mapping(node, is_define ? "`defines`" : "`params`");
+    for (const auto& [key, value] : node.entries) {
+        const bool takes_arguments = is_define && key->text.ends_with(')');
+        check_name({takes_arguments ? key->text.substr(0, key->text.find('(')) : key->text, key->location()});
+        if (is_launch_setting(key->text))
+            refuse(key->location(), fmt::format("`{}` is a launch key, and cannot be a name", key->text),
+                   "move it to the top of the manifest, with no indentation");
+        if (std::ranges::count(manifest.settings, key->text, &Setting::name) > 0)
+            refuse(key->location(), fmt::format("{} is in both `params` and `defines`", quote(key->text)),
+                   "keep it in `defines` alone: expressions can use those too");
+        Text text{"", value->location()};
+        if (is_define && value->kind == Kind::empty)
+            text.text = "1";  // As -DNAME does.
+        else if (!is_define || value->kind != Kind::scalar || !value->text.empty())
+            text = text_of(*value, quote(key->text));
+        manifest.settings.push_back({key->text, text, is_define});
+    }
+}
+
+std::vector<Choices> read_choices(const Node& node, std::string_view what, const Manifest& manifest) {
+    require_mapping(node, what);
+    std::vector<Choices> all;
+    for (const auto& [key, value] : node.entries) {
+        Choices choices{{key->text, key->location()}};
+        require_setting(manifest, choices.name, what);
+        std::set<std::string> seen;
+        for (const Node::Pointer& item : value->kind == Kind::list ? value->items : std::vector{value}) {
+            std::vector<std::string> parts;
+            if (!is_launch_setting(key->text))
+                parts.push_back(text_of(*item, "a value of " + quote(key->text)).text);
+            else
+                for (const Text& size : texts_of(*item, quote(key->text))) parts.push_back(size.text);
+            if (const auto [text, is_new] = seen.insert(join(parts, ", ")); is_new) choices.values.push_back(*text);
+        }
+        if (choices.values.empty()) refuse(key->location(), fmt::format("{} lists no values", quote(key->text)));
+        all.push_back(std::move(choices));
+    }
+    if (all.empty()) refuse(node.location(), fmt::format("{} is empty", what));
+    return all;
+}
+
+void read_sweeps(const Mapping& top, Manifest& manifest) {
+    if (const Node* sizes = top.find("sizes")) {
+        if (sizes->items.empty()) manifest.sizes.push_back(read_choices(*sizes, "`sizes`", manifest));
+        for (const Node::Pointer& item : sizes->items)
+            manifest.sizes.push_back(read_choices(*item, "`sizes`", manifest));
+    }
+    if (const Node* node = top.find("tune")) {
+        const Mapping tune(*node, "`tune`", keys::tune);
+        if (!tune.find("space"))
+            refuse(top.location("tune"), "`tune` needs a `space`", "write `tune: {space: {TILE: [8, 16, 32]}}`");
+        manifest.tune_space = read_choices(*tune.find("space"), "`tune.space`", manifest);
+        manifest.tune_where = tune.texts("where");
+    }
+}
+
+/// The top's kernel and launch keys are defaults for each step.
+Call read_step(const Node& node, const Call& top) {
+    Call step = read_call(Mapping(node, "a step", keys::step));
+    if (step.kernel.text.empty() && !top.kernel.text.empty()) step.kernel = top.kernel;
+    LaunchKeys& launch = step.launch;
+    if (!launch.grid && !launch.cover) launch.grid = top.launch.grid, launch.cover = top.launch.cover;
+    if (!launch.block) launch.block = top.launch.block;
+    if (!launch.cluster) launch.cluster = top.launch.cluster;
+    if (!launch.shared) launch.shared = top.launch.shared;
+    if (!launch.cooperative) launch.cooperative = top.launch.cooperative;
+    return step;
+}
+
+void read_calls(const Mapping& top, Manifest& manifest) {
+    const Call call = read_call(top);
+    const Node* steps = top.find("steps");
+    manifest.has_steps = steps != nullptr;
+    if (!steps) return manifest.calls.push_back(call);
+    if (call.arguments)
+        refuse(top.location("args"), "a manifest with `steps` has no `args` of its own",
+               "list the buffers under `buffers`, and give each step its `args`");
+    if (steps->items.empty() || steps->items.size() > limit::entries)
+        refuse(top.location("steps"), fmt::format("`steps` takes a list of 1 to {} launches", limit::entries));
+    for (const Node::Pointer& step : steps->items) manifest.calls.push_back(read_step(*step, call));
+}
+
+std::optional<Code> read_raises(const Mapping& top) {
+    if (!top.find("raises")) return std::nullopt;
+    std::vector<std::string> names;
+    for (const CodeFacts& code : all_codes()) names.emplace_back(code.name);
+    return code_named(top.word("raises", names)->text);
+}
+
+std::string read_manifest_file(const Path& path) {
+    const Location location{path.string()};
+    std::error_code error;
+    if (std::filesystem::is_other(path, error))
+        refuse(location, fmt::format("{} is not a regular file", path.string()), "save the manifest to a file");
+    if (path.extension() == ".cu" || path.extension() == ".cuh")
+        refuse(location, fmt::format("{} is a source file, not a manifest", path.string()),
+               fmt::format("`runner init {}` prints a manifest for it", path.string()));
+    const std::uintmax_t bytes = std::filesystem::file_size(path, error);
+    if (!error && bytes > limit::file_bytes)
+        refuse(location, fmt::format("the manifest is larger than the limit of {}", format_bytes(limit::file_bytes)),
+               "keep long data in a file: `init: {file: data.npy}`");
+    auto text = read_file(path);
+    if (!text) refuse(location, fmt::format("cannot read {}: {}", path.string(), std::strerror(errno)));
+    return std::move(*text);
+}
+
+}  // namespace
+
+Manifest parse_manifest(std::string_view text, const Path& path) {
+    const Node::Pointer root = parse_yaml(text, path.string());
+    const Mapping top(*root, "the manifest", keys::top);
+    if (!top.find("source"))
+        refuse(root->location(), "`source` is missing", "name the kernel's file: `source: kernel.cu`");
+    Manifest manifest{.path = path,
+                      .source = *top.text("source"),
+                      .include = top.texts("include"),
+                      .options = top.texts("options"),
+                      .globals = read_declarations(top, "globals"),
+                      .buffers = read_declarations(top, "buffers"),
+                      .timeout = top.text("timeout"),
+                      .raises = read_raises(top)};
+    for (const auto& [key, value] : root->entries)
+        if (key->text == "params" || key->text == "defines") read_settings(*value, key->text == "defines", manifest);
+    read_calls(top, manifest);
+    read_sweeps(top, manifest);
+    if (const Node* baseline = top.find("baseline")) manifest.baseline = read_plugin(*baseline);
+    if (const Node* node = top.find("work")) {
+        const Mapping work(*node, "`work`", keys::work);
+        manifest.work_bytes = work.text("bytes");
+        manifest.work_operations = work.text("operations");
+    }
+    return manifest;
+}
+
+Manifest load_manifest(const Path& path, const Overrides& overrides) {
+    Manifest manifest = parse_manifest(read_manifest_file(path), path);
+    apply_overrides(manifest, overrides);
+    return manifest;
+}
+
+}  // namespace runner::manifest

@@ -1,0 +1,119 @@
+#include "manifest/outline.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "manifest/limits.hpp"
+#include "manifest/settings.hpp"
+
+namespace runner {
+namespace {
+
+using namespace manifest;
+
+std::vector<Choices> without_fixed(std::vector<Choices> all, const Overrides& overrides) {
+    std::erase_if(all, [&](const Choices& choices) {
+        const std::string& name = choices.name.text;
+        return std::ranges::count(overrides.set, name, &Settings::value_type::first) > 0 ||
+               (name == "blockDim" && overrides.block) || (name == "gridDim" && overrides.grid) ||
+               (name == "sharedMemBytes" && overrides.shared);
+    });
+    return all;
+}
+
+std::size_t count_combinations(const std::vector<Choices>& all, std::string_view what, std::size_t most,
+                               std::size_t earlier = 0) {
+    std::size_t count = 1;
+    for (const Choices& choices : all) {
+        count *= choices.values.size();
+        if (earlier + count > most)
+            refuse(choices.name.location, fmt::format("{} has more combinations than the limit of {}", what, most),
+                   "list fewer values, or fix some with --set");
+    }
+    return count;
+}
+
+Settings combination(const std::vector<Choices>& all, std::size_t index) {
+    Settings settings(all.size());
+    for (std::size_t k = all.size(); k-- > 0; index /= all[k].values.size())
+        settings[k] = {all[k].name.text, all[k].values[index % all[k].values.size()]};
+    return settings;
+}
+
+/// Adds the launch keys that are plain sizes, so that `where` can speak of them.
+void add_launch(const LaunchKeys& launch, Scope& scope) {
+    for (const auto& [name, axes] : {std::pair("blockDim", &launch.block), std::pair("gridDim", &launch.grid)}) {
+        if (!*axes || (*axes)->is_auto()) return;
+        Dim3 sizes;
+        for (int axis = 0; axis < std::min<int>((*axes)->sizes.size(), 3); ++axis)
+            sizes[axis] = evaluate_integer((*axes)->sizes[axis], scope);
+        scope.add_axes(name, sizes);
+    }
+    scope.numbers["sharedMemBytes"] = launch.shared ? evaluate(*launch.shared, scope) : Value{};
+}
+
+bool speaks_of_launch(const Text& condition) {
+    return std::ranges::any_of(names_in(condition.text),
+                               [](std::string_view name) { return is_launch_setting(name.substr(0, name.find('.'))); });
+}
+
+bool meets_conditions(const Manifest& manifest) {
+    if (manifest.tune_where.empty()) return true;
+    Scope scope = evaluate_settings(manifest).scope;
+    // In order, so that an earlier condition can guard a division in a later one.
+    return std::ranges::all_of(manifest.tune_where, [&](const Text& condition) {
+        if (speaks_of_launch(condition)) add_launch(manifest.calls[0].launch, scope);
+        return evaluate(condition, scope).is_true();
+    });
+}
+
+}  // namespace
+
+Outline outline_of(const Path& path, const Overrides& overrides) {
+    const Manifest manifest = load_manifest(path, overrides);
+    Outline outline{.raises = manifest.raises, .has_tune = !manifest.tune_space.empty()};
+    for (const std::vector<Choices>& written : manifest.sizes) {
+        const std::vector<Choices> all = without_fixed(written, overrides);
+        if (all.empty()) continue;
+        const std::size_t count = count_combinations(all, "`sizes`", limit::sizes, outline.sizes.size());
+        for (std::size_t index = 0; index < count; ++index) outline.sizes.push_back(combination(all, index));
+    }
+    return outline;
+}
+
+std::vector<Settings> tuning_space(const Path& path, const Overrides& overrides) {
+    Manifest manifest = load_manifest(path, overrides);
+    const std::vector<Choices> all = without_fixed(manifest.tune_space, overrides);
+    const std::size_t count = count_combinations(all, "`tune.space`", limit::combinations);
+    std::vector<std::size_t> kept;
+    for (std::size_t index = 0; index < count; ++index) {
+        apply_overrides(manifest, {.set = combination(all, index)});
+        if (meets_conditions(manifest)) kept.push_back(index);
+        if (kept.size() > limit::configurations)
+            refuse(all[0].name.location,
+                   fmt::format("`tune.space` has more configurations than the limit of {}", limit::configurations),
+                   "list fewer values, or narrow it with `tune.where`");
+    }
+    if (kept.empty()) refuse(manifest.tune_where[0].location, "no configuration of `tune.space` meets `tune.where`");
+    std::vector<Settings> space(kept.size());
+    std::ranges::transform(kept, space.begin(), [&](std::size_t index) { return combination(all, index); });
+    return space;
+}
+
+std::vector<Settings> parse_sweep(const std::string& text) {
+    const std::size_t equals = text.find('=');
+    const std::string name(trim(text.substr(0, equals)));
+    if (equals == std::string::npos || !is_identifier(name))
+        refuse({}, fmt::format("--sweep takes a name and its values, not {}", quote(text)),
+               "write --sweep n=16,4096,1e6");
+    const std::vector<std::string> values = split_at_commas(std::string_view(text).substr(equals + 1));
+    if (values.size() > limit::sizes)
+        refuse({}, fmt::format("--sweep has more values than the limit of {}", limit::sizes));
+    std::vector<Settings> sweep;
+    sweep.reserve(values.size());
+    for (const std::string& value : values) sweep.push_back({{name, literal_of(evaluate({value}, {}))}});
+    return sweep;
+}
+
+}  // namespace runner
