@@ -13,8 +13,9 @@ inline Words with_launch(Words others) {
     return others;
 }
 
-inline const Words top = with_launch({"source", "kernel", "params", "defines", "args", "include", "options", "globals",
-                                      "buffers", "steps", "baseline", "tune", "sizes", "raises", "timeout", "work"});
+inline const Words top =
+    with_launch({"source", "kernel", "params", "defines", "args", "include", "options", "globals", "buffers", "steps",
+                 "baseline", "tune", "sizes", "raises", "timeout", "work", "target"});
 inline const Words step = with_launch({"kernel", "args", "repeat", "swap"});
 inline const Words argument = {"name",  "type",      "value",  "shape", "init",  "expect", "check",
                                "where", "tolerance", "access", "save",  "alias", "fields", "texture"};

@@ -137,6 +137,7 @@ Manifest parse_manifest(std::string_view text, const Path& path) {
                       .options = top.texts("options"),
                       .globals = read_declarations(top, "globals"),
                       .buffers = read_declarations(top, "buffers"),
+                      .target = top.text("target"),
                       .timeout = top.text("timeout"),
                       .raises = read_raises(top)};
     for (const auto& [key, value] : root->entries)

@@ -100,7 +100,7 @@ struct Manifest {
     std::vector<Call> calls;  ///< The `steps`, or else the one launch.
     bool has_steps = false;
     std::optional<Contents> baseline;
-    std::optional<Text> timeout, work_bytes, work_operations;
+    std::optional<Text> target, timeout, work_bytes, work_operations;
     std::optional<Code> raises;
     std::vector<std::vector<Choices>> sizes;  ///< Each is multiplied out by itself.
     std::vector<Choices> tune_space;

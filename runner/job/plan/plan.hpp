@@ -139,8 +139,10 @@ struct Plan {
 struct PlanRequest {
     Path manifest;
     Overrides overrides;
-    int architecture = 90;        ///< To compile for: the device's.
-    std::vector<Target> targets;  ///< The launch must suit all. The first is the one that the report describes.
+    int architecture = 90;         ///< To compile for: the device's.
+    std::vector<Target> targets;   ///< The launch must suit all. The first is the one that the report describes.
+    bool target_is_named = false;  ///< By --target, which overrides the manifest's `target` key.
+    bool target_is_live = false;   ///< The last one is a GPU in use, so the manifest's `target` joins it.
 };
 
 /// Loads, compiles, binds and validates. Fills in the result's manifest, kernel, settings, target, launch, occupancy,

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "job/plan/plan.hpp"
+#include "manifest/expression.hpp"
+#include "manifest/manifest.hpp"
+
+namespace runner::planning {
+
+/// A buffer while its plan is being made. Its type and shape are settled by the first parameter that takes it.
+struct Draft {
+    const manifest::Argument* written = nullptr;
+    Buffer buffer;
+    std::string type_name;  ///< Empty until it is settled.
+    bool is_passed = false, is_writable = false;
+    bool is_swapped = false;  ///< It takes its turn as the output of a repeated step.
+};
+
+/// Settles the buffer as holding `element`, or checks that it does.
+void use_as(Draft& draft, const CType& element, const manifest::Scope& scope);
+void use_as_texture(Draft& draft, const manifest::Scope& scope);
+void use_as_global(Draft& draft, const DeviceVariable& variable, const manifest::Scope& scope);
+/// For a buffer that no parameter gives a type.
+void use_untyped(Draft& draft, const manifest::Scope& scope);
+
+}  // namespace runner::planning

@@ -1,0 +1,128 @@
+#include "job/plan/compilation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compile/compiler.hpp"
+
+namespace runner::planning {
+
+using namespace manifest;
+
+namespace {
+
+std::shared_ptr<const Program> try_to_compile(const SourceRequest& request, Result& result) {
+    try {
+        auto program = compile_source(request);
+        for (const std::string& input : program->inputs) add_input(result, input);
+        return program;
+    } catch (const CompileError& error) {
+        for (const std::string& input : error.inputs) add_input(result, input);
+        result.findings.insert(result.findings.end(), error.findings.begin(), error.findings.end());
+    } catch (const Error& error) {
+        result.findings.push_back(finding_of(error));
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+Compilation::Compilation(const Manifest& manifest, const SettingValues& settings, int architecture,
+                         std::vector<Target> targets, Result& result)
+    : manifest_(manifest), settings_(settings), targets_(std::move(targets)) {
+    for (const Call& call : manifest.calls) add(call);
+    add_references(manifest.globals);
+    add_references(manifest.buffers);
+    for (const Call& call : manifest.calls)
+        if (call.arguments) add_references(*call.arguments);
+    for (Unit& unit : units_) compile(unit, architecture, result);
+}
+
+void Compilation::add_references(const std::vector<Argument>& arguments) {
+    for (const Argument& argument : arguments) {
+        for (const auto* contents : {&argument.init, &argument.expect})
+            if (*contents && (*contents)->form == Contents::Form::kernel) add(*(*contents)->call);
+        if (argument.fields) add_references(*argument.fields);
+    }
+}
+
+void Compilation::add(const Call& call) {
+    const Text& written = call.source ? *call.source : manifest_.source;
+    const Path source = manifest_.resolve(written);
+    auto unit = std::ranges::find(units_, source, &Unit::source);
+    if (unit == units_.end()) unit = units_.insert(unit, {.source = source, .location = written.location});
+    unit->calls.push_back(&call);
+}
+
+void Compilation::compile(Unit& unit, int architecture, Result& result) {
+    SourceRequest request{.source = unit.source,
+                          .location = unit.location,
+                          .defines = settings_.defines,
+                          .include_folders = include_folders(manifest_),
+                          .architecture = architecture};
+    for (const Text& option : manifest_.options) request.options.push_back(option.text);
+    for (const Call* call : unit.calls) {
+        const std::string name = substitute_template_arguments(call->kernel.text, settings_);
+        const auto known = std::ranges::find(request.kernels, name, &Wanted::name);
+        unit.kernel_of_call.push_back(known - request.kernels.begin());
+        if (known == request.kernels.end()) request.kernels.push_back({name, call->kernel.location});
+    }
+    const bool is_main = &unit == units_.data();
+    if (is_main)
+        for (const Argument& global : manifest_.globals) request.variables.push_back({global.name, global.location});
+
+    add_input(result, unit.source.string());
+    unit.for_device = try_to_compile(request, result);
+    unit.for_targets.assign(targets_.size(), unit.for_device);
+    if (!unit.for_device || !is_main) return;
+    result.kernel_output += unit.for_device->warnings;
+    for (std::size_t k = 0; k < targets_.size(); ++k) {
+        if (targets_[k].architecture == unit.for_device->architecture) continue;
+        request.architecture = nearest_architecture(targets_[k].architecture);
+        if (request.architecture != unit.for_device->architecture)
+            unit.for_targets[k] = try_to_compile(request, result);
+    }
+}
+
+const Compilation::Unit& Compilation::unit_of(const Call& call) const {
+    return *std::ranges::find_if(units_, [&](const Unit& unit) { return std::ranges::count(unit.calls, &call) > 0; });
+}
+
+const Kernel* Compilation::kernel_in(const Program* program, const Call& call) const {
+    const Unit& unit = unit_of(call);
+    const auto position = std::ranges::find(unit.calls, &call) - unit.calls.begin();
+    return program ? &program->kernels.at(unit.kernel_of_call[position]) : nullptr;
+}
+
+std::shared_ptr<const Program> Compilation::program(const Call& call) const { return unit_of(call).for_device; }
+
+const Kernel* Compilation::kernel(const Call& call) const { return kernel_in(program(call).get(), call); }
+
+std::vector<KernelOnTarget> Compilation::on_targets(const Call& call) const {
+    std::vector<KernelOnTarget> all;
+    all.reserve(targets_.size());
+    for (std::size_t k = 0; k < targets_.size(); ++k) {
+        const Program* program = unit_of(call).for_targets[k].get();
+        all.push_back(
+            {targets_[k], kernel_in(program, call), program && program->architecture != targets_[k].architecture});
+    }
+    return all;
+}
+
+std::vector<Path> include_folders(const Manifest& manifest) {
+    std::vector<Path> folders;
+    for (const Text& written : manifest.include) {
+        std::error_code ignored;
+        if (!std::filesystem::is_directory(folders.emplace_back(manifest.resolve(written)), ignored))
+            refuse(written.location, fmt::format("there is no folder {}", folders.back().string()),
+                   "`include` lists folders, relative to the manifest");
+    }
+    return folders;
+}
+
+void add_input(Result& result, const std::string& file) {
+    if (std::ranges::count(result.inputs, file) == 0) result.inputs.push_back(file);
+}
+
+}  // namespace runner::planning

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "job/plan/plan.hpp"
+#include "manifest/settings.hpp"
+
+namespace runner::planning {
+
+/// A manifest's kernels, compiled for the device and for each target. What does not compile becomes findings.
+class Compilation {
+public:
+    Compilation(const manifest::Manifest& manifest, const manifest::SettingValues& settings, int architecture,
+                std::vector<Target> targets, Result& result);
+
+    const std::vector<Target>& targets() const { return targets_; }
+    /// For the device. Null if it did not compile.
+    std::shared_ptr<const Program> program(const manifest::Call& call) const;
+    const Kernel* kernel(const manifest::Call& call) const;
+    std::vector<KernelOnTarget> on_targets(const manifest::Call& call) const;
+
+private:
+    /// One source file, with the calls of its kernels.
+    struct Unit {
+        Path source;
+        Location location;
+        std::vector<const manifest::Call*> calls;
+        std::vector<std::size_t> kernel_of_call;  ///< Indices into Program::kernels.
+        std::shared_ptr<const Program> for_device;
+        std::vector<std::shared_ptr<const Program>> for_targets;
+    };
+
+    void add_references(const std::vector<manifest::Argument>& arguments);
+    void add(const manifest::Call& call);
+    void compile(Unit& unit, int architecture, Result& result);
+    const Unit& unit_of(const manifest::Call& call) const;
+    const Kernel* kernel_in(const Program* program, const manifest::Call& call) const;
+
+    const manifest::Manifest& manifest_;
+    const manifest::SettingValues& settings_;
+    std::vector<Target> targets_;
+    std::vector<Unit> units_;
+};
+
+std::vector<Path> include_folders(const manifest::Manifest& manifest);
+/// Adds a file that the run depends on, once.
+void add_input(Result& result, const std::string& file);
+
+}  // namespace runner::planning

@@ -1,0 +1,248 @@
+#include "job/plan/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "job/plan/access.hpp"
+#include "job/plan/compilation.hpp"
+#include "job/plan/constants.hpp"
+#include "job/plan/data_files.hpp"
+#include "job/plan/launch.hpp"
+#include "job/plan/limits.hpp"
+#include "job/plan/recipes.hpp"
+#include "manifest/limits.hpp"
+
+namespace runner {
+namespace {
+
+using namespace manifest;
+using namespace planning;
+
+std::vector<Target> targets_of(const Manifest& manifest, const PlanRequest& request) {
+    if (!manifest.target || request.target_is_named) return request.targets;
+    try {
+        std::vector<Target> targets = {find_target(manifest.target->text)};
+        if (request.target_is_live) targets.push_back(request.targets.back());
+        return targets;
+    } catch (const Error& error) {
+        refuse(manifest.target->location, error.what(), error.help);
+    }
+}
+
+/// Goes on after an error wherever it can, so that one run reports every broken limit and every wrong argument.
+class Planner {
+public:
+    Planner(const Manifest& manifest, const SettingValues& settings, const Compilation& compilation, Result& result)
+        : manifest_(manifest), settings_(settings), compilation_(compilation), result_(result) {}
+
+    std::optional<Plan> run() {
+        const Call& first = manifest_.calls[0];
+        if (const Kernel* kernel = compilation_.kernel(first)) result_.kernel = kernel->name;
+        for (const auto* declarations : {&manifest_.globals, &manifest_.buffers})
+            for (const Argument& written : *declarations) attempt([&] { declare(written); });
+        for (const Call& call : manifest_.calls) attempt([&] { add_step(call); });
+        const bool has_launches = steps_.size() == manifest_.calls.size();
+        std::optional<Plan> plan;
+        if (has_launches && !has_error(result_.findings)) attempt([&] { plan = finish(); });
+        if (has_launches) add_limits(broken_memory_limits(bindings_, compilation_.targets()), std::nullopt);
+
+        if (compilation_.kernel(first) && has_launches) result_.checks.emplace_back("arguments");
+        if (!steps_.empty()) result_.checks.emplace_back("limits");
+        result_.findings.insert(result_.findings.begin(), limits_.begin(), limits_.end());
+        result_.remarks.insert(result_.remarks.end(), bindings_.remarks.begin(), bindings_.remarks.end());
+        if (plan && !has_error(result_.findings)) add_advice();
+        return plan;
+    }
+
+private:
+    template <class Action>
+    void attempt(const Action& action) {
+        try {
+            action();
+        } catch (const Error& error) {
+            add_findings({finding_of(error)}, std::nullopt);
+        }
+    }
+
+    void add_findings(std::vector<Finding> findings, std::optional<int> step) {
+        for (Finding& finding : findings) {
+            const auto is_same = [&](const Finding& known) {
+                return known.message == finding.message && known.location == finding.location;
+            };
+            if (manifest_.has_steps) finding.step = step;
+            if (std::ranges::none_of(result_.findings, is_same)) result_.findings.push_back(std::move(finding));
+        }
+    }
+
+    void add_limits(std::vector<Finding> findings, std::optional<int> step) {
+        for (Finding& finding : findings) {
+            if (manifest_.has_steps) finding.step = step;
+            limits_.push_back(std::move(finding));
+        }
+    }
+
+    void declare(const Argument& written) {
+        for (const Draft& earlier : bindings_.drafts)
+            if (earlier.buffer.name == written.name)
+                refuse(written.location, fmt::format("{} is in both `globals` and `buffers`", quote(written.name)));
+        const std::size_t index = bindings_.drafts.size();
+        Draft& draft =
+            bindings_.drafts.emplace_back(Draft{&written, {.name = written.name, .location = written.location}});
+        if (index < manifest_.globals.size()) draft.buffer.symbol = written.name;
+    }
+
+    void add_step(const Call& call) {
+        const std::vector<KernelOnTarget> on = compilation_.on_targets(call);
+        const auto launch = evaluate_launch(call.launch, call.location, settings_.scope, on);
+        if (!launch) return;
+        const int index = static_cast<int>(&call - manifest_.calls.data());
+        Step& step = steps_.emplace_back(step_for(call, call.launch, *launch));
+        const std::vector<Finding> broken = broken_limits(step, on);
+        const Occupancy occupancy = occupancy_of(*launch, on[0]);
+        if (!result_.launch || (has_error(broken) && !has_error(limits_))) {
+            result_.launch = launch;
+            result_.occupancy = occupancy;
+        }
+        if (manifest_.has_steps) result_.steps.push_back({step.kernel.name, *launch, occupancy});
+        add_limits(broken, index);
+
+        const Scope scope = with_launch(settings_.scope, *launch);
+        if (!step.program) return count_typed_buffers(call, scope);
+        const std::vector<Finding> mismatches = bind_arguments(call, scope, bindings_, step);
+        add_findings(mismatches, index);
+        if (mismatches.empty()) add_repeats(call, scope, step);
+    }
+
+    Step step_for(const Call& call, const LaunchKeys& keys, const Launch& launch) const {
+        const Kernel* kernel = compilation_.kernel(call);
+        return {.program = compilation_.program(call),
+                .kernel = kernel ? *kernel : Kernel{.name = call.kernel.text},
+                .launch = launch,
+                .locations = locations_of(keys, call.location)};
+    }
+
+    /// With no signature, the buffers that state their type can still be too large.
+    void count_typed_buffers(const Call& call, const Scope& scope) {
+        if (call.arguments)
+            for (const Argument& written : *call.arguments)
+                bindings_.drafts.push_back({&written, {.name = written.name, .location = written.location}});
+        for (Draft& draft : bindings_.drafts)
+            if (draft.written->shape && draft.written->type && scope.type_named(draft.written->type->text) &&
+                !draft.buffer.symbol)
+                use_untyped(draft, scope);
+    }
+
+    void add_repeats(const Call& call, const Scope& scope, Step& step) {
+        if (call.repeat) step.repeat = evaluate_integer(*call.repeat, scope);
+        if (step.repeat < 1 || step.repeat > static_cast<std::int64_t>(limit::repeats))
+            refuse(call.repeat->location,
+                   fmt::format("`repeat` is {}; it must be from 1 to {}", step.repeat, limit::repeats));
+        if (call.swap.empty()) return;
+        step.swap = {find_buffer(bindings_, call.swap[0]), find_buffer(bindings_, call.swap[1])};
+        const Location& location = call.swap[0].location;
+        for (const std::size_t index : {step.swap->first, step.swap->second})
+            if (std::ranges::count(step.pointers, index, &Step::Pointer::buffer) == 0)
+                refuse(location, fmt::format("`swap` names {}, which is not in this step's `args`",
+                                             quote(bindings_.drafts[index].buffer.name)));
+        Draft &first = bindings_.drafts[step.swap->first], &second = bindings_.drafts[step.swap->second];
+        if (&first == &second || first.type_name != second.type_name || first.buffer.bytes() != second.buffer.bytes() ||
+            first.buffer.texture || second.buffer.texture)
+            refuse(location, "`swap` takes two buffers of one type and size, and no textures");
+        first.is_writable = second.is_writable = first.is_writable || second.is_writable;
+        if (step.repeat > 1 && first.is_writable) first.is_swapped = second.is_swapped = true;
+    }
+
+    /// What the reference leaves out, it takes from the first step.
+    std::shared_ptr<const Step> plan_reference(const Call& call) {
+        const Call& first = manifest_.calls[0];
+        LaunchKeys keys = call.launch.empty() ? first.launch : call.launch;
+        if (!keys.block) keys.block = first.launch.block;
+        if (!keys.grid && !keys.cover) keys.grid = first.launch.grid, keys.cover = first.launch.cover;
+        std::vector<KernelOnTarget> on;  // A reference need only run on the device.
+        on.push_back(compilation_.on_targets(call).back());
+        const Launch launch = *evaluate_launch(keys, call.location, settings_.scope, on);
+        auto step = std::make_shared<Step>(step_for(call, keys, launch));
+        std::vector<Finding> findings =
+            bind_reference(call, first, with_launch(settings_.scope, launch), bindings_, *step);
+        if (!has_error(limits_))
+            for (Finding& finding : broken_limits(*step, on))
+                if (is_error(finding.code)) findings.push_back(std::move(finding));
+        for (Finding& finding : findings) finding.message = "in the reference kernel: " + finding.message;
+        add_findings(std::move(findings), std::nullopt);
+        return step;
+    }
+
+    std::optional<Plan> finish() {
+        const Scope scope = with_launch(settings_.scope, steps_[0].launch);
+        for (std::size_t k = 0; k < manifest_.globals.size(); ++k)
+            use_as_global(bindings_.drafts[k], steps_[0].program->variables.at(k), scope);
+        std::map<const Call*, std::shared_ptr<const Step>> references;
+        const RecipeContext context{manifest_, scope, [&](const Call& call) {
+                                        auto& step = references[&call];
+                                        return step ? step : step = plan_reference(call);
+                                    }};
+        for (Draft& draft : bindings_.drafts) {
+            use_untyped(draft, scope);
+            add_recipes(draft, context);
+        }
+        settle_access(bindings_);
+        check_data_files(bindings_, result_);
+        if (has_error(result_.findings)) return std::nullopt;
+
+        const auto amount = [&](const std::optional<Text>& text) {
+            return text ? std::optional(evaluate_amount(*text, scope)) : std::nullopt;
+        };
+        Plan plan{.manifest = manifest_.path,
+                  .settings = settings_.all,
+                  .macros = settings_.words,
+                  .constants = constants_of(settings_, bindings_, manifest_.calls.size() > 1),
+                  .steps = steps_,
+                  .include_folders = include_folders(manifest_),
+                  .bytes = amount(manifest_.work_bytes),
+                  .operations = amount(manifest_.work_operations),
+                  .timeout_seconds = amount(manifest_.timeout)};
+        if (plan.timeout_seconds == 0.0) refuse(manifest_.timeout->location, "`timeout` must be more than 0 seconds");
+        if (manifest_.baseline) plan.baseline = plugin_recipe(*manifest_.baseline, scope);
+        for (const Draft& draft : bindings_.drafts) plan.buffers.push_back(draft.buffer);
+        return plan;
+    }
+
+    void add_advice() {
+        for (std::size_t k = 0; k < steps_.size(); ++k)
+            add_findings(advice_for(steps_[k], compilation_.on_targets(manifest_.calls[k])[0], bindings_),
+                         static_cast<int>(k));
+    }
+
+    const Manifest& manifest_;
+    const SettingValues& settings_;
+    const Compilation& compilation_;
+    Result& result_;
+    Bindings bindings_;
+    std::vector<Step> steps_;
+    std::vector<Finding> limits_;  ///< They go first in the result, since they decide its status.
+};
+
+}  // namespace
+
+std::optional<Plan> make_plan(const PlanRequest& request, Result& result) {
+    result.manifest = request.manifest.string();
+    result.settings = request.overrides.set;
+    result.target = request.targets.at(0).name;
+    add_input(result, result.manifest);
+    try {
+        const Manifest manifest = load_manifest(request.manifest, request.overrides);
+        result.raises = manifest.raises;
+        const SettingValues settings = evaluate_settings(manifest);
+        result.settings = settings.all;
+        result.kernel = substitute_template_arguments(manifest.calls[0].kernel.text, settings);
+        const Compilation compilation(manifest, settings, request.architecture, targets_of(manifest, request), result);
+        result.target = compilation.targets()[0].name;
+        return Planner(manifest, settings, compilation, result).run();
+    } catch (const Error& error) {
+        result.findings.push_back(finding_of(error));
+        return std::nullopt;
+    }
+}
+
+}  // namespace runner
