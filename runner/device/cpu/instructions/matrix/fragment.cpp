@@ -1,5 +1,7 @@
 #include "device/cpu/instructions/matrix/fragment.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "device/cpu/instructions/chain.hpp"
@@ -42,11 +44,11 @@ std::optional<Element> take_element(Decoder& decoder) {
 }
 
 Shape take_shape(Decoder& decoder) {
-    constexpr Shape shapes[] = {{16, 16, 16}, {32, 8, 16}, {8, 32, 16},  {16, 16, 8},  {8, 8, 4},
-                                {8, 8, 16},   {8, 8, 32},  {8, 8, 128},  {16, 8, 4},   {16, 8, 8},
+    constexpr Shape shapes[] = {{16, 16, 16}, {32, 8, 16}, {8, 32, 16}, {16, 16, 8},  {8, 8, 4},
+                                {8, 8, 16},   {8, 8, 32},  {8, 8, 128}, {16, 8, 4},   {16, 8, 8},
                                 {16, 8, 16},  {16, 8, 32}, {16, 8, 64}, {16, 8, 128}, {16, 8, 256}};
     for (const Shape& shape : shapes)
-        if (decoder.take("m" + std::to_string(shape.m) + "n" + std::to_string(shape.n) + "k" + std::to_string(shape.k)))
+        if (decoder.take(fmt::format("m{}n{}k{}", shape.m, shape.n, shape.k)))
             return shape;
     decoder.unsupported();
 }

@@ -65,7 +65,8 @@ void multiply_integers(const Op& op, Registers registers, Mask mask) {
     const auto read = [&](const Fragment& fragment, s32* matrix) {
         const int unused = 32 - bits_in(fragment.element);
         const s32 kept = fragment.element == Element::s8 || fragment.element == Element::s4 ? -1 : ~0U >> unused;
-        gather(fragment, registers, slots, matrix, [=](u32 bits) { return static_cast<s32>(bits << unused) >> unused & kept; });
+        gather(fragment, registers, slots, matrix,
+               [=](u32 bits) { return static_cast<s32>(bits << unused) >> unused & kept; });
     };
     s32 a[16 * 256], b[256 * 8], c[max_results], sums[max_results]{};
     read(product.of_a(), a);
@@ -154,14 +155,16 @@ void accumulate(const Product& product, const FloatMatrix& a, const FloatMatrix&
         for (int i = 0; i < width; ++i) top[i] = std::max(c.exponents[at + i], least_exponent);
         for (int k = from; k < to; ++k)
 #pragma GCC unroll 1
-            for (int i = 0; i < width; ++i) top[i] = std::max(top[i], a.exponents[row + k] + b.exponents[k * n + column + i]);
+            for (int i = 0; i < width; ++i)
+                top[i] = std::max(top[i], a.exponents[row + k] + b.exponents[k * n + column + i]);
         for (int i = 0; i < width; ++i) {
             scale[i] = power_of_two(kept_bits - top[i]);
             sum[i] = 0.0 + std::trunc(c.values[at + i] * scale[i]);
         }
         for (int k = from; k < to; ++k)
 #pragma GCC unroll 1
-            for (int i = 0; i < width; ++i) sum[i] += std::trunc(scale[i] * a.values[row + k] * b.values[k * n + column + i]);
+            for (int i = 0; i < width; ++i)
+                sum[i] += std::trunc(scale[i] * a.values[row + k] * b.values[k * n + column + i]);
         for (int i = 0; i < width; ++i) sum[i] /= scale[i];
         if (product.d == Element::f16)
             for (int i = 0; i < width; ++i) c.values[at + i] = F16::widen(F16::narrow(to_odd_float(sum[i])));
@@ -227,7 +230,8 @@ void decode_matrix_product(Decoder& decoder) {
     } else if (is_integer(product.a)) {
         handler = vectorized<multiply_integers>();
         mode = decoder.take("satfinite") ? saturates : 0U;
-        if (product.a == Element::b1 && decoder.take("popc") && decoder.take_one_of({"and", "xor"}) == 1) mode |= differs;
+        if (product.a == Element::b1 && decoder.take("popc") && decoder.take_one_of({"and", "xor"}) == 1)
+            mode |= differs;
     }
 
     std::vector<Slot> inputs;

@@ -66,7 +66,8 @@ void load_fragment(const Op& op, Registers registers, Mask mask) {
         for (int piece = 0; piece < memory.pieces; ++piece) {
             load_lanes(op, registers, mask, space_of(op), memory.addresses(index, piece), bytes, values);
             for (std::size_t copy = index; copy < outputs.size(); copy += count)
-                copy_pieces(registers.at<std::byte>(outputs[copy]) + piece * bytes, bytes * memory.pieces, values, bytes, bytes, mask);
+                copy_pieces(registers.at<std::byte>(outputs[copy]) + piece * bytes, bytes * memory.pieces, values,
+                            bytes, bytes, mask);
         }
     }
 }
@@ -163,7 +164,8 @@ void decode_tile_transfer(Decoder& decoder) {
     if (!doublings || parts.size() != 1U << *doublings) decoder.unsupported();
     std::vector<Slot> inputs{decoder.address(decoder.operand(loads ? 1 : 0))}, outputs;
     for (const ptx::Operand& part : parts)
-        loads ? outputs.push_back(decoder.destination(part, b32_type)) : inputs.push_back(decoder.source(part, b32_type));
+        loads ? outputs.push_back(decoder.destination(part, b32_type))
+              : inputs.push_back(decoder.source(part, b32_type));
     decoder.emit(loads ? load_tiles : store_tiles, outputs, inputs, mode, Flow::warp);
 }
 
