@@ -7,6 +7,7 @@ std::span<const Command> commands() {
         default_command(),
         check_command(),
         bench_command(),
+        devices_command(),
     };
     return table;
 }

@@ -46,9 +46,8 @@ LaunchOrigin launch_origin(const Path& path, const Overrides& overrides, std::si
     const Scope scope = evaluate_settings(manifest).scope;
     const LaunchKeys& launch = manifest.calls.at(step).launch;
 
-    Dependencies block(manifest), grid(manifest), shared(manifest), code(manifest), data(manifest);
+    Dependencies block(manifest), shared(manifest), code(manifest), data(manifest);
     block.add(launch.block);
-    grid.add(launch.grid);
     if (launch.shared) shared.add(launch.shared->text);
     data.add_shapes(manifest.buffers);
     for (const Call& call : manifest.calls) {
@@ -58,15 +57,14 @@ LaunchOrigin launch_origin(const Path& path, const Overrides& overrides, std::si
     for (const Setting& setting : manifest.settings)
         if (setting.is_define) code.add(setting.name);
 
-    LaunchOrigin origin{.grid_follows = launch.cover || grid.has("auto") || grid.has("blockDim"),
-                        .shared_follows = shared.has("blockDim")};
+    LaunchOrigin origin;
     for (const Setting& setting : manifest.settings) {
         const auto found = scope.numbers.find(setting.name);
-        if (!block.has(setting.name) || found == scope.numbers.end() || !found->second.is_integer()) continue;
-        origin.behind_block.push_back({setting.name, static_cast<std::int64_t>(found->second.integer()),
-                                       code.has(setting.name), data.has(setting.name)});
-        origin.grid_follows |= grid.has(setting.name);
-        origin.shared_follows |= shared.has(setting.name);
+        if (found == scope.numbers.end() || !found->second.is_integer()) continue;
+        const LaunchOrigin::Setting entry{setting.name, static_cast<std::int64_t>(found->second.integer()),
+                                          data.has(setting.name)};
+        if (block.has(setting.name)) origin.behind_block.push_back(entry);
+        if (shared.has(setting.name) || code.has(setting.name)) origin.behind_shared.push_back(entry);
     }
     return origin;
 }

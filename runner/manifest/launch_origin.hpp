@@ -15,14 +15,13 @@ struct LaunchOrigin {
     struct Setting {
         std::string name;
         std::int64_t value = 0;
-        bool is_compiled_in = false;  ///< A define, a template argument, or behind one.
-        bool sizes_data = false;      ///< A `shape` depends on it, so a change makes it another problem.
+        bool sizes_data = false;  ///< A `shape` depends on it, so a change makes it another problem.
     };
 
     /// The entries that blockDim depends on, directly or through others, in the manifest's order.
     std::vector<Setting> behind_block;
-    /// By `cover`, `auto`, `blockDim.x`, or an entry of `behind_block`.
-    bool grid_follows = false, shared_follows = false;
+    /// Those that sharedMemBytes depends on, and those that are compiled in and so may size a __shared__ array.
+    std::vector<Setting> behind_shared;
 };
 
 /// Of the first launch, or of that step. Compiles nothing. Throws Error (manifest).

@@ -85,6 +85,13 @@ const char* marked_as(Code code) {
     return code == Code::unwritten_output ? "unwritten" : code == Code::input_modified ? "changed" : "wrong";
 }
 
+std::vector<Finding> with_fix_once(std::vector<Finding> findings) {
+    bool shown = false;
+    for (auto finding = findings.rbegin(); finding != findings.rend(); ++finding)
+        if (finding->fix && std::exchange(shown, true)) finding->fix.reset();
+    return findings;
+}
+
 const char* standing_of(const Fix& fix) {
     return fix.verified ? "this launch was run, and it passes" : "this launch is within the limits, but was not run";
 }

@@ -26,4 +26,7 @@ const char* marked_as(Code code);
 /// Whether the fix ran, or only validates.
 const char* standing_of(const Fix& fix);
 
+/// Every finding that a fix mends carries it. A reader needs it once, after the last of them.
+std::vector<Finding> with_fix_once(std::vector<Finding> findings);
+
 }  // namespace runner

@@ -70,7 +70,7 @@ std::string finding_html(const Finding& finding) {
 
 std::string run_body(const Result& run) {
     std::string findings, facts, charts;
-    for (const Finding& finding : run.findings) findings += finding_html(finding);
+    for (const Finding& finding : with_fix_once(run.findings)) findings += finding_html(finding);
     if (!run.kernel.empty()) facts = element("dt", "", "kernel") + element("dd", "", run.kernel);
     for (const Fact& fact : facts_of(run))
         facts += element("dt", "", fact.label) + wrap("dd", "", escape_markup(fact.text));

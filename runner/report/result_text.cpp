@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "report/escape.hpp"
 #include "report/facts.hpp"
+#include "report/finding_parts.hpp"
 #include "report/launch_text.hpp"
 #include "report/paint.hpp"
 
@@ -46,7 +47,7 @@ std::string format_result(const Result& result, const TextStyle& style) {
     text += format_facts(facts_of(result), style);
 
     std::string details = style.explain_launch ? format_accounts(result) : "";
-    for (const Finding& finding : result.findings) details += '\n' + format_finding(finding, style);
+    for (const Finding& finding : with_fix_once(result.findings)) details += '\n' + format_finding(finding, style);
     if (!details.empty()) text += details + '\n';
 
     return text + fmt::format("{}: {}\n", paint(name_of(result.status), ink_of(result.status), style),

@@ -1,0 +1,6 @@
+sources += files('attempt.cpp')
+sources += files('fix_text.cpp')
+sources += files('fixes.cpp')
+sources += files('proposals.cpp')
+sources += files('same_problem.cpp')
+sources += files('search.cpp')

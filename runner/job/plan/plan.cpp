@@ -198,6 +198,7 @@ private:
                   .macros = settings_.words,
                   .constants = constants_of(settings_, bindings_, manifest_.calls.size() > 1),
                   .steps = steps_,
+                  .targets = compilation_.targets(),
                   .include_folders = include_folders(manifest_),
                   .bytes = amount(manifest_.work_bytes),
                   .operations = amount(manifest_.work_operations),

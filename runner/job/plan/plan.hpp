@@ -130,6 +130,7 @@ struct Plan {
     std::vector<Constant> constants;
     std::vector<Buffer> buffers;  ///< `globals` first, then in the manifest's order. An alias adds none.
     std::vector<Step> steps;
+    std::vector<Target> targets;  ///< The request's, or those that the manifest's `target` key made of them.
     std::vector<Path> include_folders;
     std::optional<Recipe> baseline;           ///< A Recipe::Plugin; with no `args`, it takes the inputs in order.
     std::optional<double> bytes, operations;  ///< `work: {bytes: ..., operations: ...}`

@@ -116,14 +116,15 @@ private:
             if (!tiles.empty()) first[axis] = tiles.front(), last[axis] = *std::max_element(tiles.begin(), tiles.end());
             if (const std::optional<std::int64_t> room = indexing_.shared_extent(axis))
                 if (*room > by_shared[axis] ? short_of_threads_ : overflows_shared) by_shared[axis] = *room;
-            if (short_of_threads_ && !facts_.reads_block_size[axis])
-                by_guard[axis] = std::max(by_guard[axis], indexing_.guarded_extent(axis).value_or(1));
+            if (const std::optional<std::int64_t> wanted = indexing_.guarded_extent(axis))
+                if (!facts_.reads_block_size[axis] && (rejected_ || (short_of_threads_ && *wanted > by_guard[axis])))
+                    by_guard[axis] = *wanted;
         }
         // A thread that loops over its tile makes any smaller block right, and a race in it the kernel's own.
         const bool loops_over_tile = facts_.reads_block_size != ptx::KernelFacts::Axes{} && failure_.has(Code::race);
         if (!loops_over_tile)
             for (const Dim3& block : {first, last}) offer_block(block, "make the block the size of the kernel's tile");
-        offer_block(by_shared, "make the block the size of the kernel's shared array");
+        offer_block(by_shared, "make the block the size of the kernel's shared array", rejected_);
         if (by_guard != launch_.block && by_guard.y * by_guard.z == 1) by_guard.x = round_up(by_guard.x, warp_size);
         offer_block(by_guard, "give the block a thread for each element");
     }
@@ -134,7 +135,8 @@ private:
         const bool odd_block = launch_.block.volume() % warp_size != 0 && !failure_.has(Code::race);
         // Where the index is the usual one, a swap only reshuffles the same threads.
         const bool matters = facts_.barriers > 0 || facts_.uses_warp_primitives;
-        if (launch.block.volume() % warp_size == 0 && (rejected_ || (odd_block && matters)))
+        const bool covers = !any_above(indexing_.grids_for(launch).front(), launch.grid);
+        if (launch.block.volume() % warp_size == 0 && covers && (rejected_ || (odd_block && matters)))
             offer(launch, "swap the grid and the block");
     }
 
@@ -192,13 +194,22 @@ private:
                            : launch_ != failure_.launch ? "raise each axis to at least 1"
                                                         : "round the grid up to whole clusters");
         if (failure_.has(Code::shared_too_large)) offer_shared(0, "", true);
-        for (const Launch& launch : refitted(launch_, failure_)) offer_fitted(launch, "refit the block");
+        for (const Launch& launch : refitted(launch_, failure_))
+            offer_fitted(launch, "refit the block", !adapts_to(launch.block));
         if (failure_.has(Code::shared_too_large)) {
             std::int64_t most = launch_.shared_bytes;
             for (const KernelOnTarget& on : failure_.on)
                 most = std::min(most, on.target.shared_per_block_optin - fixed_shared_bytes(on));
             offer_shared(most, "ask for no more shared memory than there is");
         }
+    }
+
+    /// A kernel that reads threadIdx but not blockDim on some axis has that extent built in.
+    bool adapts_to(const Dim3& block) const {
+        for (int axis = 0; axis < 3; ++axis)
+            if (block[axis] != launch_.block[axis] && facts_.reads_thread_index[axis] && !facts_.reads_block_size[axis])
+                return false;
+        return true;
     }
 
     void round_the_block() {

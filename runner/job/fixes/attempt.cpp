@@ -1,0 +1,53 @@
+#include "job/fixes/attempt.hpp"
+
+namespace runner {
+namespace {
+
+std::vector<IndexUse> trace(const Plan& plan, const Step& step) {
+    KernelArguments arguments{.values = step.arguments};
+    for (const Step::Pointer& pointer : step.pointers)
+        arguments.pointers.push_back({pointer.argument, pointer.offset, plan.buffers[pointer.buffer].bytes()});
+    const ptx::Module module = ptx::parse(step.program->ptx);
+    for (const ptx::Function& function : module.functions)
+        if (function.name == step.kernel.symbol) return trace_indices(module, function, arguments);
+    return {};
+}
+
+}  // namespace
+
+std::optional<Attempt> replan(const Attempt& from, Overrides overrides) {
+    Attempt next{.request = from.request, .changes = from.changes, .guess = from.guess};
+    next.request.overrides = std::move(overrides);
+    std::optional<Plan> plan = make_plan(next.request, next.result);
+    next.result.status = status_of(next.result.findings, Status::valid);
+    if (!plan || next.result.status == Status::error) return std::nullopt;
+    next.plan = std::move(*plan);
+    return next;
+}
+
+std::size_t failing_step(const Attempt& attempt) {
+    for (const Finding& finding : attempt.result.findings)
+        if (is_error(finding.code) && finding.step) return *finding.step;
+    return attempt.plan.steps.size() - 1;
+}
+
+StepUnderStudy::StepUnderStudy(const Attempt& attempt, std::size_t index)
+    : on_first_target_(attempt.plan.steps.at(index).kernel),
+      indexing_(trace(attempt.plan, attempt.plan.steps[index]), on_first_target_.facts),
+      failure_{attempt.plan.steps[index].launch, attempt.result.findings, on_, indexing_} {
+    const Step& step = attempt.plan.steps[index];
+    for (const Target& target : attempt.plan.targets) {
+        // The plan holds the code for the device. The report's target may have had a compile of its own.
+        const Result& result = attempt.result;
+        const std::optional<Occupancy>& reported =
+            result.steps.empty() ? result.occupancy : result.steps[index].occupancy;
+        if (on_.empty() && reported) {
+            on_first_target_.registers = reported->registers;
+            on_.push_back({target, &on_first_target_, reported->registers_estimated});
+        } else {
+            on_.push_back({target, &step.kernel, target.architecture != step.program->architecture});
+        }
+    }
+}
+
+}  // namespace runner

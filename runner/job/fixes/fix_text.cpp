@@ -1,0 +1,98 @@
+#include "job/fixes/fix_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "job/fixes/proposals.hpp"
+#include "manifest/manifest.hpp"
+
+namespace runner {
+namespace {
+
+std::string shell_word(const std::string& text) {
+    const auto plain = [](char letter) {
+        return manifest::is_word_character(letter) ||
+               std::string_view("=,.+-:/").find(letter) != std::string_view::npos;
+    };
+    if (std::all_of(text.begin(), text.end(), plain)) return text;
+    std::string quoted = "'";
+    for (const char letter : text) quoted += letter == '\'' ? "'\\''" : std::string(1, letter);
+    return quoted + "'";
+}
+
+/// Each name once, with its last value.
+Settings last_values(const Settings& settings) {
+    Settings last;
+    for (const auto& entry : settings) {
+        std::erase_if(last, [&](const auto& earlier) { return earlier.first == entry.first; });
+        last.push_back(entry);
+    }
+    return last;
+}
+
+std::string flags_for(const Overrides& overrides) {
+    std::vector<std::string> flags;
+    for (const auto& [name, value] : last_values(overrides.set))
+        flags.push_back("--set " + shell_word(fmt::format("{}={}", name, value)));
+    for (const auto& [flag, value] : {std::pair{"--kernel ", overrides.kernel},
+                                      {"--grid ", overrides.grid},
+                                      {"--block ", overrides.block},
+                                      {"--shared ", overrides.shared}})
+        if (value) flags.push_back(flag + shell_word(*value));
+    return join(flags, " ");
+}
+
+/// Each is a whole key, to stand in place of the manifest's own.
+std::vector<std::string> manifest_lines_for(const Attempt& mended, const Fix& fix) {
+    const manifest::Manifest written = manifest::load_manifest(mended.request.manifest, {});
+    std::vector<std::string> lines;
+    for (const bool defines : {false, true}) {
+        std::vector<std::string> entries;
+        bool changed = false;
+        for (const manifest::Setting& setting : written.settings) {
+            if (setting.is_define != defines) continue;
+            std::string value = setting.value.text;
+            for (const auto& entry : fix.set)
+                if (entry.first == setting.name) value = entry.second, changed = changed || value != setting.value.text;
+            const bool needs_quotes = value.find_first_of(",:#[]{}?!&|'") != std::string::npos;
+            entries.push_back(fmt::format("{0}: {1}{2}{1}", setting.name, needs_quotes ? "\"" : "", value));
+        }
+        if (changed) lines.push_back(fmt::format("{}: {{{}}}", defines ? "defines" : "params", join(entries, ", ")));
+    }
+    const Overrides& overrides = mended.request.overrides;
+    if (overrides.grid)
+        lines.push_back(fmt::format("gridDim: [{}]{}", list_axes(fix.launch.grid, ", "),
+                                    written.calls[0].launch.cover ? "  # in place of cover" : ""));
+    if (overrides.block) lines.push_back(fmt::format("blockDim: [{}]", list_axes(fix.launch.block, ", ")));
+    if (overrides.shared) lines.push_back(fmt::format("sharedMemBytes: {}", fix.launch.shared_bytes));
+    return lines;
+}
+
+}  // namespace
+
+Fix describe_fix(const Attempt& original, const Attempt& mended) {
+    const Settings& set = mended.request.overrides.set;
+    const std::size_t step = failing_step(original);
+    Fix fix{.set = last_values({set.begin() + std::ssize(original.request.overrides.set), set.end()}),
+            .launch = mended.plan.steps[step].launch,
+            .verified = mended.result.status == Status::pass,
+            .flags = flags_for(mended.request.overrides)};
+    fix.manifest_lines = manifest_lines_for(mended, fix);
+
+    std::vector<std::string> changes;
+    for (const auto& [name, value] : fix.set) changes.push_back(fmt::format("set {} to {}", name, value));
+    for (const std::string& change : mended.changes)
+        if (std::find(changes.begin(), changes.end(), change) == changes.end()) changes.push_back(change);
+    fix.description = join(changes, ", and ");
+    const Result& result = mended.result;
+    if (const std::optional<Occupancy>& occupancy =
+            result.steps.empty() ? result.occupancy : result.steps[step].occupancy;
+        occupancy && fix.launch.block != original.plan.steps[step].launch.block)
+        fix.description += fmt::format(" ({}, {} on each SM)", counted(fix.launch.block.volume(), "thread"),
+                                       counted(occupancy->blocks_per_sm, "block"));
+    return fix;
+}
+
+}  // namespace runner
