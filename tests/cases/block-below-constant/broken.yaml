@@ -1,0 +1,7 @@
+source: ../kernels/scale_fixed_block.cu
+gridDim: 8
+blockDim: 128
+args:
+  - {name: x, shape: [1000], init: i + 1}
+  - {name: y, shape: [1000], expect: "2 * x[i]"}
+  - {name: n, value: 1000}

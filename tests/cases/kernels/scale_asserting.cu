@@ -1,0 +1,5 @@
+__global__ void scale(const float* x, float* y, int n) {
+    assert(blockDim.x == 128);
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) y[i] = 2 * x[i];
+}

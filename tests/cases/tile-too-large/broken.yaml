@@ -1,0 +1,8 @@
+source: ../kernels/transpose.cu
+defines: {TILE: 64}
+gridDim: [2, 2]
+blockDim: [TILE, TILE]
+args:
+  - {name: x, shape: [100, 100], init: i + 1}
+  - {name: y, shape: [100, 100], expect: "x(i1, i0)"}
+  - {name: n, value: 100}
