@@ -14,8 +14,6 @@ struct Listener {
     std::function<void(const Result& result, bool alone)> result;
     /// May be empty. `progress` is that of the job on the first device.
     std::function<void(std::size_t done, std::size_t total, const Progress& progress)> progress;
-    /// A sentence about the batch as a whole.
-    std::function<void(const std::string&)> remark;
 };
 
 }  // namespace runner

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "batch/manifest_list.hpp"
+#include "batch/shards.hpp"
 
 namespace runner {
 namespace {
@@ -75,6 +76,7 @@ Suite::Suite(const SuiteRequest& request, const Listener& listener) : request_(r
     const Mode mode = request.pattern.mode;
     report_.command = mode == Mode::check ? "check" : mode == Mode::bench ? "bench" : "run";
     report_.shard = request.shard;
+    if (request.shard) report_.shard->whole = digest_of_batch(manifests_, request.pattern, request.sweep);
     report_.runs.reserve(manifests_.size());
 }
 
@@ -106,10 +108,7 @@ Report Suite::run() {
     // Only as many manifests are read as it takes to size the batch. The others are read while the workers work.
     const std::size_t enough = std::max(request_.machine.device.threads, 16);
     while (!all_read() && unsent_.size() < enough) read_next_manifest();
-    if (unsent_.empty()) {
-        listener_.remark("This shard is empty: there are more shards than jobs.");
-        return report_;
-    }
+    if (unsent_.empty()) return report_;  // There are more shards than jobs.
     // Nothing may run beside a benchmark.
     Dispatcher dispatcher(request_.machine, request_.pattern.mode == Mode::bench ? 1 : unsent_.size());
     if (listener_.progress) {
@@ -144,7 +143,8 @@ void Suite::take(Dispatcher::Outcome outcome) {
 
 void Suite::publish(Unit& unit) {
     if (unit.raises) judge_by_raises(*unit.raises, request_.pattern.mode, unit.runs);
-    for (Result& run : unit.runs) {
+    for (std::size_t position = unit.first_id; Result & run : unit.runs) {
+        if (report_.shard) report_.shard->positions.push_back(static_cast<int>(position++));
         listener_.result(run, named_alone_ && jobs_seen_ == 1 && request_.sweep.empty());
         stopped_ = stopped_ || (request_.fail_fast && exit_code_of(run) != 0);
         report_.runs.push_back(std::move(run));

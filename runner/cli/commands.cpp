@@ -3,12 +3,17 @@
 namespace runner {
 
 std::span<const Command> commands() {
+    // clang-format off
     static const Command table[] = {
         default_command(),
         check_command(),
         bench_command(),
+        tune_command(),
+        watch_command(),
+        merge_command(),
         devices_command(),
     };
+    // clang-format on
     return table;
 }
 

@@ -99,12 +99,8 @@ Output::Output(const Arguments& arguments) {
 }
 
 Listener Output::listener() {
-    Listener listener{.result =
-                          [this](const Result& result, bool alone) {
-                              shown_alone_ = alone;
-                              show(result, alone);
-                          },
-                      .remark = [this](const std::string& text) { show(printable(text) + '\n'); }};
+    Listener listener;
+    listener.result = [this](const Result& result, bool alone) { show(result, alone); };
     if (shows_status())
         listener.progress = [this](auto done, auto total, const auto& now) { show_progress(done, total, now); };
     return listener;
@@ -137,7 +133,7 @@ void Output::show_progress(std::size_t done, std::size_t total, const Progress& 
         stage_ = progress.stage;
         stage_started_ = Clock::now();
     }
-    if (seconds_since(started_) < quiet_seconds || Clock::now() < next_status_) return;
+    if (seconds_since(total > 1 ? started_ : stage_started_) < quiet_seconds || Clock::now() < next_status_) return;
     next_status_ = seconds_from_now(status_interval_seconds);
     if (total > 1) {
         const double fraction = static_cast<double>(done) / static_cast<double>(total);
@@ -185,7 +181,7 @@ void Output::write_reports(const Report& report) const {
 
 int Output::finish(Report report) {
     if (earlier_) compare(report);
-    if (!shown_alone_) show(format_summary(report, style));
+    show(format_summary(report, style));
     write_reports(report);
     return !report.complete && interruption() != 0 ? exit_code_after(interruption()) : exit_code_of(report);
 }

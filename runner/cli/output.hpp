@@ -54,7 +54,6 @@ private:
     Stream stream_ = Stream::out;  ///< For people. Standard error if a report takes standard output.
     std::optional<Report> earlier_;
     double threshold_ = 0.05;
-    bool shown_alone_ = false;
     Clock::time_point started_ = Clock::now(), stage_started_ = started_, next_status_;
     std::string stage_;
 };

@@ -166,6 +166,8 @@ void fields(auto& v, Result& x) {
 void fields(auto& v, Shard& x) {
     v.required("index", x.index);
     v.required("count", x.count);
+    v.optional("whole", x.whole);
+    v.optional("positions", x.positions);
 }
 
 void fields(auto& v, Report& x) {

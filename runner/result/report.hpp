@@ -12,6 +12,8 @@ namespace runner {
 
 struct Shard {
     int index = 0, count = 1;
+    std::string whole;           ///< A digest of the suite or sweep, the same in all its shards.
+    std::vector<int> positions;  ///< Of each run, among those of all shards.
 };
 
 /// All that one command found.

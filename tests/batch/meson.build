@@ -1,0 +1,6 @@
+test_sources += files('fixture.cpp')
+test_sources += files('journal_test.cpp')
+test_sources += files('shards_test.cpp')
+test_sources += files('suite_test.cpp')
+test_sources += files('tune_test.cpp')
+test_sources += files('watch_test.cpp')

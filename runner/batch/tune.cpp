@@ -1,0 +1,215 @@
+#include "batch/tune.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "batch/journal.hpp"
+#include "batch/manifest_list.hpp"
+#include "batch/ranking.hpp"
+#include "batch/search_space.hpp"
+#include "batch/shards.hpp"
+#include "batch/winner.hpp"
+
+namespace runner {
+namespace {
+
+constexpr std::size_t most_outstanding = 512;
+/// A run is timed again at length if it is this near to the best, and among the first few.
+constexpr double leaders_margin = 1.04;
+constexpr std::size_t most_leaders = 4;
+constexpr int most_final_rounds = 3;
+
+std::string journal_name(const TuningRequest& request) {
+    const Job& job = request.pattern;
+    const Shard shard = request.shard.value_or(Shard{});
+    return digest_of_parts(
+        {std::filesystem::absolute(job.manifest).lexically_normal(), digest_of_batch({}, job, {}),
+         fmt::format("{}/{} {} {}", shard.index, shard.count, job.sample, job.timeout_seconds.value_or(0))});
+}
+
+/// A killed worker or a crowded GPU says nothing about the configuration.
+bool is_worth_keeping(const Result& result) {
+    return !result.fingerprint.empty() && !has_finding(result, Code::environment) &&
+           !has_finding(result, Code::out_of_memory);
+}
+
+class Tuning {
+public:
+    Tuning(const TuningRequest& request, const Listener& listener);
+    Report run();
+
+private:
+    struct Trial {
+        Settings configuration;
+        int position = 0;  ///< Among the configurations of all shards.
+        bool being_recalled = false;
+        std::optional<Result> result;
+    };
+
+    void choose_trials(std::vector<Settings> all);
+    void try_all();
+    void begin(std::size_t id, bool may_recall);
+    void take(std::size_t id, Result result);
+    void publish(Trial& trial);
+    void time_leaders_again();
+
+    const TuningRequest& request_;
+    const Listener& listener_;
+    const Clock::time_point deadline_;
+    Dispatcher dispatcher_;
+    Journal journal_;
+    Job pattern_;
+    manifest::Manifest manifest_;  ///< As it was when the tuning began.
+    std::vector<Trial> trials_;
+    std::vector<const Settings*> reported_;  ///< The configuration of each run in the report.
+    std::size_t done_ = 0, recalled_ = 0, published_ = 0;
+    std::optional<double> best_us_;
+    Report report_{.command = "tune"};
+};
+
+// Times compare only on one GPU, so a tuning uses one. Shards spread it further.
+Tuning::Tuning(const TuningRequest& request, const Listener& listener)
+    : request_(request),
+      listener_(listener),
+      deadline_(request.most_seconds ? seconds_from_now(*request.most_seconds) : Clock::time_point::max()),
+      dispatcher_({request.machine.device}, std::max(request.machine.device.threads, 2)),
+      journal_(journal_name(request)),
+      pattern_(request.pattern) {
+    pattern_.propose_fixes = pattern_.save = false;
+    report_.shard = request.shard;
+    if (request.fresh) journal_.discard();
+    if (listener.progress)
+        dispatcher_.on_progress = [this](const Progress& now) { listener_.progress(done_, trials_.size(), now); };
+}
+
+Report Tuning::run() {
+    try {
+        manifest_ = manifest::load_manifest(pattern_.manifest, pattern_.overrides);
+        choose_trials(search_space(pattern_, dispatcher_));
+    } catch (const Error& error) {
+        report_.complete = interruption() == 0;
+        if (!report_.complete) return report_;
+        report_.runs.push_back({.manifest = pattern_.manifest, .findings = {finding_of(error)}});
+        listener_.result(report_.runs[0], true);
+        return report_;
+    }
+    try_all();
+    time_leaders_again();
+
+    report_.complete = interruption() == 0;
+    if (report_.complete && done_ == trials_.size()) journal_.discard();
+    if (report_.complete && done_ < trials_.size())
+        report_.remarks.push_back(fmt::format("The time ran out after {} of {}. The same command goes on from there.",
+                                              done_, counted(std::ssize(trials_), "configuration")));
+    if (recalled_ > 0)
+        report_.remarks.push_back(fmt::format("Resumed: {} came from an unfinished run (--fresh starts anew).",
+                                              counted(static_cast<std::int64_t>(recalled_), "result")));
+    report_.rankings = rank(report_.runs);
+    if (!report_.rankings.empty()) report_.winner_lines = manifest_lines(manifest_, *reported_[report_.rankings[0][0]]);
+    return std::move(report_);
+}
+
+void Tuning::choose_trials(std::vector<Settings> all) {
+    for (const Settings& configuration : all)
+        for (const auto& [name, value] : configuration)
+            if (std::ranges::count(report_.varied, name) == 0) report_.varied.push_back(name);
+    if (all.size() > request_.most_configurations || request_.most_seconds) shuffle(all, pattern_.seed);
+    if (all.size() > request_.most_configurations && !request_.most_seconds) {
+        report_.remarks.push_back(
+            fmt::format("This is a sample: {} of {} configurations, drawn with seed {} (see --budget).",
+                        request_.most_configurations, all.size(), pattern_.seed));
+        all.resize(request_.most_configurations);
+    }
+    if (report_.shard) report_.shard->whole = digest_of_batch({pattern_.manifest}, pattern_, all);
+    const Shard shard = request_.shard.value_or(Shard{});
+    for (int position = shard.index; position < std::ssize(all); position += shard.count)
+        trials_.push_back({std::move(all[position]), position});
+}
+
+void Tuning::try_all() {
+    dispatcher_.before_run = [this](Job& job) { job.time_to_beat_us = best_us_; };
+    for (std::size_t begun = 0; done_ < trials_.size();) {
+        while (begun < trials_.size() && dispatcher_.outstanding() < most_outstanding) begin(begun++, true);
+        // However short the budget, each run gets one step further.
+        auto outcome = dispatcher_.next(done_ > recalled_ ? deadline_ : Clock::time_point::max());
+        if (!outcome) break;
+        take(outcome->id, std::move(outcome->result));
+        for (; published_ < trials_.size() && trials_[published_].result; ++published_) publish(trials_[published_]);
+        if (done_ > recalled_ && Clock::now() >= deadline_) break;
+    }
+    dispatcher_.before_run = nullptr;
+    if (interruption() == 0) dispatcher_.cancel();
+    for (Trial& trial : std::span(trials_).subspan(published_))
+        if (trial.result) publish(trial);
+}
+
+void Tuning::begin(std::size_t id, bool may_recall) {
+    Trial& trial = trials_[id];
+    Job job = with_settings(pattern_, trial.configuration);
+    // A check gives today's fingerprint, from the compile cache and without a launch.
+    trial.being_recalled = may_recall && journal_.has(key_of(trial.configuration));
+    job.mode = trial.being_recalled ? Mode::check : Mode::rank;
+    dispatcher_.submit(id, std::move(job));
+}
+
+void Tuning::take(std::size_t id, Result result) {
+    Trial& trial = trials_[id];
+    const std::string key = key_of(trial.configuration);
+    if (trial.being_recalled) {
+        trial.result = journal_.recall(key, result.fingerprint, dispatcher_.gpu_name());
+        if (!trial.result) return begin(id, false);
+        trial.result->kernel_output.clear();
+        trial.result->remarks.emplace_back("Resumed: this result comes from an unfinished run.");
+        ++recalled_;
+    } else {
+        if (is_worth_keeping(result)) journal_.record(key, dispatcher_.gpu_name(), result);
+        trial.result = std::move(result);
+    }
+    ++done_;
+    if (!can_be_ranked(*trial.result)) return;
+    const double time = trial.result->timing->warm.median_us;
+    best_us_ = std::min(best_us_.value_or(time), time);
+}
+
+void Tuning::publish(Trial& trial) {
+    Result& run = report_.runs.emplace_back(std::move(*trial.result));
+    if (report_.shard) report_.shard->positions.push_back(trial.position);
+    reported_.push_back(&trial.configuration);
+    listener_.result(run, trial.configuration.empty());
+}
+
+void Tuning::time_leaders_again() {
+    std::set<int> timed_at_length;
+    for (int round = 0; round < most_final_rounds; ++round) {
+        const auto rankings = rank(report_.runs);
+        if (rankings.empty() || timed_at_length.contains(rankings[0][0])) return;
+        const auto time_of = [&](int index) { return report_.runs[index].timing->warm.median_us; };
+        const std::vector<int>& order = rankings[0];
+        for (const int index : std::span(order).first(std::min(order.size(), most_leaders))) {
+            if (time_of(index) > time_of(order[0]) * leaders_margin || !timed_at_length.insert(index).second) continue;
+            Job job = with_settings(pattern_, *reported_[index]);
+            job.at_length = true;
+            job.sample = false;
+            dispatcher_.submit_prepared(index, std::move(job));
+        }
+        while (dispatcher_.outstanding() > 0) {
+            auto outcome = dispatcher_.next();
+            if (!outcome) return;
+            Result& run = report_.runs[outcome->id];
+            run.timing = outcome->result.timing;
+            if (can_be_ranked(outcome->result)) continue;
+            run = std::move(outcome->result);  // It passed once by luck.
+            listener_.result(run, false);
+        }
+    }
+}
+
+}  // namespace
+
+Report run_tuning(const TuningRequest& request, const Listener& listener) { return Tuning(request, listener).run(); }
+
+}  // namespace runner
