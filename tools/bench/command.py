@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from bench import checking, rates, timing, verdicts
+from bench import checking, rates, suites, timing, tuning, verdicts, watching
 from bench.machine import ROOT, Machine
 from bench.rows import Failed, Row, Skipped, line
 
@@ -18,6 +18,12 @@ PARTS: list[Part] = [
     verdicts.increment,
     verdicts.npy,
     timing.timing,
+    tuning.tune,
+    tuning.resume,
+    watching.watch,
+    watching.saves,
+    suites.suite,
+    suites.endurance,
     rates.ladder,
     rates.bandwidth,
     checking.cores,

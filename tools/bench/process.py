@@ -40,12 +40,12 @@ def peaks_in_tree(pid: int) -> dict[int, int]:
     return peaks
 
 
-def reap(group: int) -> float:
+def reap() -> float:
     """Waits for whatever a command left running, so that it cannot slow the next. Returns its CPU time."""
     cpu_seconds = 0.0
     with contextlib.suppress(ChildProcessError):
         while True:
-            usage = os.wait4(-group, 0)[2]
+            usage = os.wait4(-1, 0)[2]
             cpu_seconds += usage.ru_utime + usage.ru_stime
     return cpu_seconds
 
@@ -81,7 +81,7 @@ def run(
             raise
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
-        cpu_seconds = usage.ru_utime + usage.ru_stime + reap(process.pid)
+        cpu_seconds = usage.ru_utime + usage.ru_stime + reap()
         output.seek(0)
         errors.seek(0)
         if process.returncode != exit_code:
