@@ -21,7 +21,7 @@ TEST_CASE("cli: a usage error exits with 2 and says what was meant") {
         {{"a.yaml", "--jobs", "0"}, "from 1 to"},
         {{"a.yaml", "--shard", "4/4"}, "K from 0 to N - 1"},
         {{"a.yaml", "--set", "n"}, "NAME=VALUE"},
-        {{"a.yaml", "--target", "h1000"}, "H100"},
+        {{"a.yaml", "--target", "abacus"}, "no target called"},
         {{"a.yaml", "--threshold", "5"}, "needs --compare"},
         {{"a.yaml", "--json", "-", "--junit", "-"}, "both name"},
         {{"tune"}, "needs MANIFEST"},
