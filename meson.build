@@ -6,6 +6,7 @@ project('runner', 'cpp',
 
 cpp = meson.get_compiler('cpp')
 cuda_root = get_option('toolkit')
+toolkit_is_fetched = import('fs').exists(cuda_root / '.fetched-by-runner')
 add_project_arguments(
   '-Wno-missing-field-initializers',
   # The CPU device must round exactly where the PTX says so.
@@ -33,4 +34,5 @@ add_project_link_arguments('-static-libstdc++', '-static-libgcc', language: 'cpp
 resources = files('data/device-limits.csv', 'data/gpus.csv')
 subdir('plugins')
 subdir('runner')
+subdir('packaging')
 subdir('tests')

@@ -25,7 +25,8 @@ sources += custom_target('resources',
 
 build_facts = configuration_data()
 build_facts.set_quoted('RUNNER_VERSION', meson.project_version())
-build_facts.set_quoted('RUNNER_CUDA_ROOT', cuda_root)
+# A package must not load libraries from the checkout that it was built in (see packaging/meson.build).
+build_facts.set_quoted('RUNNER_CUDA_ROOT', toolkit_is_fetched ? '' : cuda_root)
 configure_file(output: 'build_facts.hpp', configuration: build_facts)
 
 parts += static_library('hot', hot_sources,

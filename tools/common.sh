@@ -1,7 +1,8 @@
 # shellcheck shell=bash
-# What the scripts in tools/ share. Source it; it sets $root to the project's folder.
+# What the scripts in tools/ share. Source it; it sets $root to the project's folder, and $build.
 
 root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+build=$(realpath -m "${RUNNER_BUILD:-$root/build}")
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
 
@@ -41,3 +42,17 @@ make_scratch() {
 
 # The project's files that match the patterns, committed or not, each ended by a NUL.
 project_files() { git -C "$root" ls-files -z --cached --others --exclude-standard --deduplicate -- "$@"; }
+
+# introspect --SECTION EXPRESSION: prints a Python expression over `facts`, that section of Meson's introspection.
+introspect() { meson introspect "$build" "$1" | python3 -c "import json, sys; facts = json.load(sys.stdin); print($2)"; }
+
+# expect_pass DESCRIPTION COMMAND...: ends the script unless the command gives a passing verdict.
+expect_pass() {
+    local output
+    if ! output=$("${@:2}") || [[ $output != *$'\npass: '* ]]; then
+        printf '%s\n' "$output"
+        say "FAILED: $1"
+        exit 1
+    fi
+    say "ok: $1"
+}
