@@ -48,7 +48,7 @@ std::string describe_crossing(const SizeSweep& sweep, std::optional<double> Poin
     std::erase_if(points, [&](const Point& p) { return !(p.*gpu_us > 0.0 && p.cpu_us > 0.0); });
     if (points.empty()) return {};
     const auto name = [&](const Point& p) { return fmt::format("{} = {}", sweep.axis, value_on(*p.run, sweep.axis)); };
-    const auto gain = [&](const Point& p) { return std::log(*p.cpu_us / *(p.*gpu_us)); };
+    const auto gain = [&](const Point& p) { return *p.cpu_us - *(p.*gpu_us); };
 
     // A win counts only if it holds at every larger size.
     std::size_t first_win = points.size();
@@ -59,8 +59,11 @@ std::string describe_crossing(const SizeSweep& sweep, std::optional<double> Poin
 
     const Point &loss = points[first_win - 1], &win = points[first_win];
     const std::string text = fmt::format("the GPU wins from {}", name(win));
-    if (loss.size <= 0) return text;
-    const double crossing = loss.size * std::pow(win.size / loss.size, gain(loss) / (gain(loss) - gain(win)));
+    if (loss.size <= 0 || *win.cpu_us <= *loss.cpu_us) return text;
+    // Exact if the CPU's time is a power of the size, and the GPU's is an overhead plus a multiple of that.
+    const double cpu_us = std::lerp(*loss.cpu_us, *win.cpu_us, gain(loss) / (gain(loss) - gain(win)));
+    const double share = std::log(cpu_us / *loss.cpu_us) / std::log(*win.cpu_us / *loss.cpu_us);
+    const double crossing = loss.size * std::pow(win.size / loss.size, share);
     const double unit = std::pow(10, std::max(std::floor(std::log10(crossing)) - 1, 0.0));
     const double rounded = std::clamp(std::round(crossing / unit) * unit, loss.size, win.size);
     return fmt::format("{} (by interpolation, from about {})", text, rounded);

@@ -110,7 +110,7 @@ TEST_CASE("text: a sweep gives the break-even sizes") {
     Report report = size_sweep();
     const std::string text = format_summary(report, {});
     CHECK(contains(text, "Without the copies, the GPU wins from n = 1000 (by interpolation, from about 400)."));
-    CHECK(contains(text, "With the copies, the GPU wins from n = 10000 (by interpolation, from about 2800)."));
+    CHECK(contains(text, "With the copies, the GPU wins from n = 10000 (by interpolation, from about 2700)."));
     CHECK(contains(text, "    1000    pass    4 µs        25 µs   10 µs     2.50x        0.40x\n"));
 
     SUBCASE("a win that does not last is none") {
