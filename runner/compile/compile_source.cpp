@@ -1,0 +1,230 @@
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "compile/diagnostics.hpp"
+#include "compile/explain.hpp"
+#include "compile/lookup.hpp"
+#include "compile/probes.hpp"
+#include "compile/program_cache.hpp"
+#include "compile/source.hpp"
+
+namespace runner {
+namespace {
+
+constexpr std::int64_t most_static_shared_bytes = 48 << 10;
+
+struct Attempt {
+    Assembly assembly;
+    NvrtcOutput output;
+};
+
+bool says(const NvrtcOutput& output, std::string_view text) { return output.log.find(text) != std::string::npos; }
+
+const ptx::Function* function_named(const ptx::Module& module, const std::string& symbol) {
+    const auto found = std::ranges::find(module.functions, symbol, &ptx::Function::name);
+    return found == module.functions.end() ? nullptr : &*found;
+}
+
+std::int64_t parameter_bytes(const std::vector<Parameter>& parameters) {
+    std::int64_t bytes = 0;
+    for (const Parameter& parameter : parameters) bytes += parameter.type.bytes;
+    return bytes;
+}
+
+class SourceCompiler {
+public:
+    SourceCompiler(const SourceRequest& request, Source& source)
+        : request_(request), source_(source), unit_(*source.unit) {
+        Roots signatures;
+        for (const Wanted& wanted : request.kernels) {
+            const FoundKernel& kernel = kernels_.emplace_back(find_kernel(unit_, source.declarations, wanted));
+            expressions_.insert(expressions_.end(), {kernel.address, Probes::for_kernel(kernel.address)});
+            roots_.mentions.emplace_back(addresses_.emplace_back(tokenize(kernel.address)));
+            roots_.declarations.insert(roots_.declarations.end(), kernel.definitions.begin(), kernel.definitions.end());
+            const Tokens address = addresses_.back();
+            signatures.mentions.emplace_back(std::ranges::find(address, "<", &Token::text), address.end());
+            for (const Declaration* definition : kernel.definitions)
+                signatures.mentions.insert(signatures.mentions.end(),
+                                           {definition->parameters, definition->template_parameters});
+        }
+        for (const Wanted& wanted : request.variables) {
+            const FoundVariable& variable = variables_.emplace_back(find_variable(unit_, source.declarations, wanted));
+            expressions_.insert(expressions_.end(),
+                                {"&::" + variable.name, Probes::for_variable("::" + variable.name)});
+            roots_.declarations.push_back(variable.declaration);
+            signatures.declarations.push_back(variable.declaration);
+        }
+        probes_.emplace(source.declarations, signatures);
+    }
+
+    /// The likelier of the source as it is and its device code alone goes first, so that one compile is the rule.
+    Program run() {
+        const std::vector<const Declaration*> host = host_code_in(source_.declarations.all);
+        const auto is_certain = [](const Declaration* code) { return !code->tokens[0].uncertain; };
+        const auto is_main = [&](const Declaration* code) {
+            return is_certain(code) && code->qualified_name() == "main";
+        };
+        const bool is_program = std::ranges::any_of(host, is_main);
+        const bool as_is_first =
+            !is_program && (source_.options.default_device || std::ranges::none_of(host, is_certain));
+
+        Attempt first = attempt(as_is_first);
+        if (auto program = program_of(first)) return std::move(*program);
+        // With no host code to blame, an error anywhere in the file is an error; but ptxas may have refused another
+        // kernel.
+        const bool has_alternative = as_is_first ? !host.empty() || first.assembly.lost_headers ||
+                                                       !first.output.ptx.empty() || has_other_limit(first)
+                                                 : !is_program && !first.assembly.lost_headers;
+        if (has_alternative && !first.output.refused_options) {
+            Attempt second = attempt(!as_is_first);
+            if (auto program = program_of(second)) return std::move(*program);
+            if (as_is_first && !source_.options.default_device) first = std::move(second);
+        }
+        throw CompileError(explain_failure(request_, prepared(), first.assembly, first.output), unit_.inputs_sought());
+    }
+
+private:
+    static bool has_other_limit(const Attempt& attempt) {
+        return says(attempt.output, "Formal parameter space overflowed");
+    }
+
+    AssemblyRequest prepared() const {
+        return {unit_, source_.declarations, source_.options, roots_.mentions, probes_->text()};
+    }
+
+    Attempt attempt(bool as_is) {
+        Attempt result{
+            assemble(prepared(), as_is ? select_all(unit_) : select_reached(unit_, source_.declarations, roots_))};
+        result.assembly.input.expressions = expressions_;
+        result.output = run_nvrtc(result.assembly.input);
+        // Instructions such as wgmma exist only in the variant of an architecture that is for that very GPU.
+        CompileOptions& options = source_.options;
+        if (options.architecture < 90 || !options.suffix.empty() || !says(result.output, "not supported on .target"))
+            return result;
+        options.suffix = "a";
+        return attempt(as_is);
+    }
+
+    /// Nothing if the compile failed, unless a kernel that was asked for breaks a limit, which is for validation to
+    /// report.
+    std::optional<Program> program_of(Attempt& attempt) const {
+        NvrtcOutput& output = attempt.output;
+        const bool overflowed = has_other_limit(attempt);
+        if (!output.succeeded) {
+            if (output.ptx.empty() && !overflowed) return std::nullopt;
+            // A failed compile gives no symbols, so stop before the stage that failed.
+            NvrtcInput input = attempt.assembly.input;
+            input.options[0] = fmt::format("-arch=compute_{}{}", source_.options.architecture, source_.options.suffix);
+            if (overflowed) input.options.emplace_back("--fdevice-syntax-only");
+            output.symbols = run_nvrtc(input).symbols;
+            if (output.symbols.empty()) return std::nullopt;
+        }
+        Program program{.architecture = request_.architecture, .warnings = nvrtc_warnings(output.log)};
+        bool breaks_limit = false;
+        if (!output.succeeded && !overflowed && (says(output, "; error") || says(output, "; fatal")))
+            return std::nullopt;
+        const ptx::Module module = output.ptx.empty() ? ptx::Module() : ptx::parse(output.ptx);
+        auto symbol = output.symbols.begin();
+        for (const FoundKernel& found : kernels_) {
+            Kernel& kernel = program.kernels.emplace_back(describe(found, symbol[0], symbol[1], module, output.log));
+            breaks_limit |= kernel.facts.static_shared_bytes > most_static_shared_bytes ||
+                            (overflowed && says(output, "in function " + kernel.symbol));
+            symbol += 2;
+        }
+        if (!output.succeeded && !breaks_limit) return std::nullopt;
+        for (const FoundVariable& found : variables_) {
+            program.variables.push_back(
+                {request_.variables[program.variables.size()].name, symbol[0], probes_->read(symbol[1]).at(0)});
+            probes_->mark_texture(program.variables.back().type, found.declaration->tokens);
+            symbol += 2;
+        }
+        for (const OutsideInclude* include : attempt.assembly.missing) {
+            const Location place = unit_.location_of(include->directive);
+            if (include->quoted)
+                program.warnings += fmt::format("{}:{}: warning: {} was not found, and was set aside\n", place.file,
+                                                place.line, include->name);
+        }
+        program.ptx = std::move(output.ptx);
+        program.cubin = std::move(output.cubin);
+        return program;
+    }
+
+    Kernel describe(const FoundKernel& found, const std::string& symbol, const std::string& probe,
+                    const ptx::Module& module, const std::string& log) const {
+        Kernel kernel{.name = found.name, .symbol = symbol};
+        const ptx::Function* function = function_named(module, symbol);
+        const Declaration& definition = definition_of(found, module, function);
+        kernel.location = unit_.location_of(*definition.names[0]);
+
+        const std::vector<Tokens> written = split_list(definition.parameters);
+        std::vector<CType> types = probes_->read(probe);
+        for (std::size_t i = 0; i < types.size(); ++i) {
+            const bool is_known =
+                i < written.size() && !mentions(written[i], "...") && written.size() <= types.size() + 1;
+            if (is_known) probes_->mark_texture(types[i], written[i]);
+            kernel.parameters.push_back({std::string(is_known ? parameter_name(written[i]) : ""), std::move(types[i])});
+        }
+
+        if (function) {
+            kernel.facts = ptx::facts_of(module, *function);
+        } else {
+            const std::size_t figure = log.rfind("overflowed (", log.find("in function " + symbol));
+            const bool is_refused =
+                log.find("in function " + symbol) != std::string::npos && figure != std::string::npos;
+            kernel.facts.parameter_bytes =
+                is_refused ? std::atoll(&log[figure + 12]) : parameter_bytes(kernel.parameters);
+        }
+        if (const auto usage = usage_in(log, symbol)) {
+            kernel.registers = usage->registers;
+            kernel.local_bytes = usage->local_bytes;
+            kernel.facts.static_shared_bytes = usage->shared_bytes;
+        }
+        return kernel;
+    }
+
+    /// Among overloads and specialisations, the one whose lines the code came from.
+    const Declaration& definition_of(const FoundKernel& found, const ptx::Module& module,
+                                     const ptx::Function* function) const {
+        if (found.definitions.size() == 1 || !function || function->body.empty() ||
+            function->body.back().positions.empty())
+            return *found.definitions[0];
+        const ptx::SourcePosition& last = function->body.back().positions.back();
+        const auto holds_it = [&](const Declaration* definition) {
+            const Location first = unit_.location_of(definition->tokens[0]);
+            return first.file == module.files.at(last.file) && first.line <= last.line &&
+                   last.line <= unit_.location_of(definition->tokens.back()).line;
+        };
+        const auto definition = std::ranges::find_if(found.definitions, holds_it);
+        return *(definition == found.definitions.end() ? found.definitions[0] : *definition);
+    }
+
+    const SourceRequest& request_;
+    Source& source_;
+    const Unit& unit_;
+    std::deque<FoundKernel> kernels_;
+    std::deque<std::vector<Token>> addresses_;
+    std::vector<FoundVariable> variables_;
+    Roots roots_;
+    std::vector<std::string> expressions_;  ///< For each kernel and then each variable: its address, and its probe.
+    std::optional<Probes> probes_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Program> compile_source(const SourceRequest& request) {
+    std::string text = read_source(request);
+    std::vector<std::string> key = {fmt::format("source {}", request.architecture), source_name(request.source), text};
+    for (const Wanted& kernel : request.kernels) key.push_back("kernel " + kernel.name);
+    for (const Wanted& variable : request.variables) key.push_back("variable " + variable.name);
+    for (const auto& [name, value] : request.defines) key.push_back(fmt::format("define {} {}", name, value));
+    for (const Path& folder : request.include_folders) key.push_back("include " + folder.string());
+    for (const std::string& option : request.options)
+        key.insert(key.end(), {"option " + option, Path(request.location.file).parent_path()});
+    return cached_program(std::move(key), [&] {
+        Source source(request, std::move(text));
+        return Compiled{SourceCompiler(request, source).run(), std::move(source.unit)};
+    });
+}
+
+}  // namespace runner

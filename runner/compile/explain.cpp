@@ -1,0 +1,123 @@
+#include "compile/explain.hpp"
+
+#include <fmt/core.h>
+
+#include "compile/diagnostics.hpp"
+
+namespace runner {
+namespace {
+
+/// The name in `identifier "x" is undefined` or `class "A" has no member "x"`.
+std::string unknown_name(const std::string& message) {
+    const bool is_undefined = message.starts_with("identifier \"") && message.ends_with("\" is undefined");
+    if (!is_undefined && message.find(" has no member \"") == std::string::npos) return {};
+    const std::size_t close = message.rfind('"'), open = message.rfind('"', close - 1);
+    return message.substr(open + 1, close - open - 1);
+}
+
+bool blame_host_code(Finding& finding, const AssemblyRequest& prepared) {
+    const std::string name = unknown_name(finding.message);
+    for (const Declaration* host : host_code_in(prepared.declarations.all)) {
+        for (const Token* declared : host->names) {
+            if (*declared != name) continue;
+            const bool is_function = host->kind == Declaration::Kind::function;
+            finding.message =
+                fmt::format("the kernel needs `{}`, a host {} that was set aside with the rest of the host code", name,
+                            is_function ? "function" : "variable");
+            finding.notes = {{fmt::format("`{}` is declared here", name), prepared.unit.location_of(*declared)}};
+            finding.help = is_function ? "mark it `__device__`, or `__host__ __device__`"
+                           : mentions(host->tokens, "texture")
+                               ? "CUDA 12 removed texture references: pass a cudaTextureObject_t"
+                               : "make it `constexpr`, pass it as an argument, or make it `__constant__` and set it "
+                                 "under `globals`";
+            return true;
+        }
+    }
+    return false;
+}
+
+bool blame_define(Finding& finding, const SourceRequest& request, const Unit& unit) {
+    for (const SourceFile& file : unit.files) {
+        if (file.name != finding.location.file) continue;
+        for (const auto& [name, value] : request.defines) {
+            const auto is_there = [&, &name = name](const Token& token) {
+                return token == name && unit.location_of(token) == finding.location;
+            };
+            if (std::ranges::none_of(file.tokens, is_there)) continue;
+            finding.help = fmt::format(
+                "`defines` has made `{0}` a macro for {1} here; if the source has its own {0}, move it to `params`",
+                name, value);
+            return true;
+        }
+    }
+    return false;
+}
+
+void blame_headers(Finding& finding, const AssemblyRequest& prepared, const Assembly& assembly) {
+    const auto is_about = [&](std::string_view text) { return finding.message.find(text) != std::string::npos; };
+    if (is_about("namespace \"std\" has no member")) {
+        finding.help = "the host's C++ library was set aside; device code has libcu++, as <cuda/std/...>";
+    } else if (!assembly.missing.empty() &&
+               (is_about("undefined") || is_about("must be a class or namespace") || is_about("not a template"))) {
+        const auto quoted = std::ranges::find_if(assembly.missing, &OutsideInclude::quoted);
+        const OutsideInclude& likeliest = **(quoted == assembly.missing.end() ? assembly.missing.begin() : quoted);
+        finding.message += fmt::format(", and the header {} was not found", likeliest.name);
+        finding.help = "add the header's folder to `include`";
+        for (const OutsideInclude* include : assembly.missing)
+            if (finding.notes.size() < 4)
+                finding.notes.push_back({include->name + " was not found, and was set aside",
+                                         prepared.unit.location_of(include->directive)});
+    }
+}
+
+/// An error inside a library's template belongs where the user's code asked for it.
+void move_to_users_code(Finding& finding) {
+    const auto is_users = [](const Note& note) { return !is_internal_file(note.location.file); };
+    const auto note = std::ranges::find_if(finding.notes, is_users);
+    if (!is_internal_file(finding.location.file) || note == finding.notes.end()) return;
+    std::swap(finding.location, note->location);
+    note->message = "the error is in this library code";
+}
+
+}  // namespace
+
+std::vector<Finding> explain_failure(const SourceRequest& request, const AssemblyRequest& prepared,
+                                     const Assembly& assembly, const NvrtcOutput& output) {
+    if (output.refused_options) {
+        const std::string_view reason = std::string_view(output.log).substr(0, output.log.find('\n'));
+        return {
+            {Code::manifest,
+             fmt::format("NVRTC refuses `options`: {}", reason.substr(reason.starts_with("nvrtc: error: ") ? 14 : 0)),
+             request.location}};
+    }
+    std::vector<Finding> findings = nvrtc_errors(output.log, output.ptx);
+    const auto is_in_request = [](const Finding& finding) {
+        return is_one_of(finding.location.file, {"__nv_name_map", "runner/probes"});
+    };
+    if (is_in_request(findings[0]) && !prepared.declarations.unclosed) {
+        // NVRTC lists the expressions one to a line: two for each kernel, then two for each variable.
+        const std::size_t index =
+            findings[0].location.file == "__nv_name_map" ? std::max(findings[0].location.line - 2, 0) / 2 : 0;
+        const Wanted wanted = index < request.kernels.size() ? request.kernels[index] : Wanted{"", request.location};
+        return {{Code::compile,
+                 fmt::format("cannot make the kernel{}: {}", wanted.name.empty() ? "" : " `" + wanted.name + "`",
+                             findings[0].message),
+                 wanted.location, "check its template arguments, and the types of its parameters if you gave them"}};
+    }
+    std::erase_if(findings, is_in_request);
+    if (const Token* open = prepared.declarations.unclosed)
+        findings.push_back(
+            {Code::compile, fmt::format("this `{}` is never closed", open->text), prepared.unit.location_of(*open)});
+    for (Finding& finding : findings) {
+        move_to_users_code(finding);
+        std::erase_if(finding.notes, [](const Note& note) {
+            return starts_with_any(note.location.file, {"runner/", "__nv_"});
+        });
+        if (finding.location.file.empty()) finding.location = request.location;
+        if (!blame_host_code(finding, prepared) && !blame_define(finding, request, prepared.unit))
+            blame_headers(finding, prepared, assembly);
+    }
+    return findings;
+}
+
+}  // namespace runner

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "compile/assemble.hpp"
+#include "compile/compiler.hpp"
+
+namespace runner {
+
+/// The errors of a failed compile, placed in the user's files or in the manifest, and with what the preparation of the
+/// source has to do with them.
+std::vector<Finding> explain_failure(const SourceRequest& request, const AssemblyRequest& prepared,
+                                     const Assembly& assembly, const NvrtcOutput& output);
+
+}  // namespace runner

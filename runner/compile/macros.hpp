@@ -1,0 +1,50 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "compile/tokens.hpp"
+
+namespace runner {
+
+/// The macros of the user's files. They are expanded only to see what a file declares: the compiler gets the file's
+/// own text.
+class Macros {
+public:
+    /// `definition` is what follows #define, and must outlive this object.
+    void define(Tokens definition, bool uncertain);
+    void undefine(std::string_view name, bool uncertain);
+
+    /// Nothing if only the compiler can tell, as for a macro of the toolkit's headers.
+    std::optional<bool> is_defined(std::string_view name) const;
+
+    /// Appends to `out`. Macros that multiply without bound are left as they are.
+    void expand(Tokens tokens, std::vector<Token>& out);
+
+    /// The condition of an #if. Nothing if only the compiler can tell.
+    std::optional<bool> evaluate(Tokens condition);
+
+private:
+    struct Macro {
+        std::vector<std::string_view> parameters;
+        Tokens body;
+        bool takes_arguments = false, is_variadic = false;
+        bool defined = true, uncertain = false, expanding = false;
+    };
+    class Reader;
+
+    Macro* expandable(const Token& token);
+    std::vector<Token> substitute(const Macro& macro, const std::vector<std::vector<Token>>& arguments);
+    Token made_token(std::string text, Token::Kind kind);
+
+    std::unordered_map<std::string_view, Macro> table_;
+    std::deque<std::string> made_;  ///< The text of pasted and quoted tokens.
+    std::ptrdiff_t budget_ = 4'000'000;
+    int depth_ = 0;
+};
+
+}  // namespace runner

@@ -1,0 +1,155 @@
+#include "compile/nvrtc.hpp"
+
+#include <fmt/core.h>
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "base/hash.hpp"
+#include "compile/archive.hpp"
+#include "compile/cache.hpp"
+#include "compile/compiler.hpp"
+#include "compile/toolkit.hpp"
+#include "compile/toolkit_library.hpp"
+
+namespace runner {
+namespace {
+
+#define RUNNER_NVRTC_FUNCTION(name) decltype(nvrtc##name)* name = library.find<decltype(nvrtc##name)>("nvrtc" #name)
+
+struct Nvrtc {
+    Nvrtc() {
+        int major = 0, minor = 0;
+        Version(&major, &minor);
+        version = major * 1000 + minor * 10;
+        // NVRTC asks for this by name alone, which finds it only if it is loaded already or on the loader's path.
+        const ToolkitLibrary builtins(toolkit().library.parent_path() /
+                                      fmt::format("libnvrtc-builtins.so.{}.{}", major, minor));
+    }
+
+    ToolkitLibrary library{toolkit().library};
+    RUNNER_NVRTC_FUNCTION(Version);
+    RUNNER_NVRTC_FUNCTION(GetErrorString);
+    RUNNER_NVRTC_FUNCTION(GetNumSupportedArchs);
+    RUNNER_NVRTC_FUNCTION(GetSupportedArchs);
+    RUNNER_NVRTC_FUNCTION(CreateProgram);
+    RUNNER_NVRTC_FUNCTION(DestroyProgram);
+    RUNNER_NVRTC_FUNCTION(AddNameExpression);
+    RUNNER_NVRTC_FUNCTION(CompileProgram);
+    RUNNER_NVRTC_FUNCTION(GetLoweredName);
+    RUNNER_NVRTC_FUNCTION(GetProgramLogSize);
+    RUNNER_NVRTC_FUNCTION(GetProgramLog);
+    RUNNER_NVRTC_FUNCTION(GetPTXSize);
+    RUNNER_NVRTC_FUNCTION(GetPTX);
+    RUNNER_NVRTC_FUNCTION(GetCUBINSize);
+    RUNNER_NVRTC_FUNCTION(GetCUBIN);
+    int version = 0;
+};
+
+const Nvrtc& nvrtc() {
+    static const Nvrtc loaded;
+    return loaded;
+}
+
+void check(nvrtcResult result) {
+    if (result != NVRTC_SUCCESS)
+        throw Error(Code::environment, fmt::format("NVRTC failed with {}", nvrtc().GetErrorString(result)));
+}
+
+std::string fetch(nvrtcProgram program, decltype(nvrtcGetPTXSize)* get_size, decltype(nvrtcGetPTX)* get) {
+    std::size_t size = 0;
+    if (get_size(program, &size) != NVRTC_SUCCESS || size == 0) return {};
+    std::string bytes(size, '\0');
+    check(get(program, bytes.data()));
+    return bytes;
+}
+
+std::string as_ptx_string(std::string_view text) {
+    std::string escaped;
+    for (const unsigned char c : text) {
+        if (c == '"' || c == '\\') escaped += '\\';
+        escaped += c >= ' ' && c <= '~' ? std::string(1, static_cast<char>(c)) : fmt::format("\\{:03o}", c);
+    }
+    return escaped;
+}
+
+/// NVRTC puts the working folder before relative names. Reports want them as they were given, and so does the cache.
+void restore_file_names(std::string& ptx, const NvrtcInput& input) {
+    std::error_code ignored;
+    const std::string folder = as_ptx_string((std::filesystem::current_path(ignored) / "").string());
+    for (std::size_t at = ptx.find("\t.file"); at != std::string::npos; at = ptx.find("\t.file", at + 1)) {
+        const std::size_t open = ptx.find('"', at), close = ptx.rfind('"', ptx.find('\n', at));
+        if (open >= close) continue;
+        const std::string name = ptx.substr(open + 1, close - open - 1);
+        const auto is_given = [&](const std::string& given) { return as_ptx_string(given) == name; };
+        const auto holds_it = [&](const Path& headers) { return name.starts_with(as_ptx_string(headers.string())); };
+        const bool was_absolute =
+            is_given(input.name) || std::ranges::any_of(toolkit().include_folders, holds_it) ||
+            std::ranges::any_of(input.headers, is_given, &std::pair<std::string, std::string>::first);
+        if (!was_absolute && name.starts_with(folder)) ptx.erase(open + 1, folder.size());
+    }
+}
+
+/// The version, then each architecture in rising order. Cached, so that asking does not load the library.
+const std::vector<int>& nvrtc_facts() {
+    static const auto facts = Archive::unpack<std::vector<int>>(cached(digest("nvrtc facts" + toolkit().stamp), [] {
+        int count = 0;
+        check(nvrtc().GetNumSupportedArchs(&count));
+        std::vector<int> numbers(count + 1, nvrtc().version);
+        check(nvrtc().GetSupportedArchs(&numbers[1]));
+        return CacheEntry{Archive::pack(numbers)};
+    }));
+    return facts;
+}
+
+}  // namespace
+
+NvrtcOutput run_nvrtc(const NvrtcInput& input) {
+    const Nvrtc& api = nvrtc();
+    std::vector<const char*> names, texts;
+    for (const auto& [name, text] : input.headers) names.push_back(name.c_str()), texts.push_back(text.c_str());
+    nvrtcProgram program = nullptr;
+    check(api.CreateProgram(&program, input.text.c_str(), input.name.c_str(), static_cast<int>(names.size()),
+                            texts.data(), names.data()));
+    const std::unique_ptr<nvrtcProgram, decltype(api.DestroyProgram)> owner(&program, api.DestroyProgram);
+    for (const std::string& expression : input.expressions) check(api.AddNameExpression(program, expression.c_str()));
+
+    std::vector<const char*> options = {"-lineinfo", "--ptxas-options=-v"};
+    // NVRTC's own cache starts the driver, and loses ptxas's account.
+    if (api.version >= 12090) options.push_back("-no-cache");
+    for (const std::string& option : input.options) options.push_back(option.c_str());
+    const nvrtcResult result = api.CompileProgram(program, static_cast<int>(options.size()), options.data());
+    if (result != NVRTC_ERROR_COMPILATION && result != NVRTC_ERROR_INVALID_OPTION) check(result);
+
+    NvrtcOutput output{.succeeded = result == NVRTC_SUCCESS,
+                       .refused_options = result == NVRTC_ERROR_INVALID_OPTION,
+                       .log = fetch(program, api.GetProgramLogSize, api.GetProgramLog),
+                       .ptx = fetch(program, api.GetPTXSize, api.GetPTX)};
+    std::erase(output.log, '\0');
+    if (!output.ptx.empty()) output.ptx.pop_back();  // Its terminator.
+    restore_file_names(output.ptx, input);
+    if (!output.succeeded) return output;
+    output.cubin = fetch(program, api.GetCUBINSize, api.GetCUBIN);
+    for (const std::string& expression : input.expressions) {
+        const char* symbol = nullptr;
+        check(api.GetLoweredName(program, expression.c_str(), &symbol));
+        output.symbols.emplace_back(symbol);
+    }
+    return output;
+}
+
+int nearest_architecture(int architecture) {
+    const std::vector<int>& facts = nvrtc_facts();
+    const auto found = std::lower_bound(facts.begin() + 1, facts.end(), architecture);
+    return found == facts.end() ? facts.back() : *found;
+}
+
+int nvrtc_version() { return nvrtc_facts().front(); }
+
+std::string describe_nvrtc() {
+    return fmt::format("NVRTC {}.{} ({})", nvrtc_version() / 1000, nvrtc_version() % 1000 / 10,
+                       toolkit().library.string());
+}
+
+}  // namespace runner

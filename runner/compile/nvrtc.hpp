@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace runner {
+
+struct NvrtcInput {
+    std::string name, text;
+    std::vector<std::pair<std::string, std::string>> headers;  ///< Name and text.
+    std::vector<std::string> options;
+    std::vector<std::string> expressions;  ///< Kernels and addresses of variables, whose symbols are wanted.
+};
+
+struct NvrtcOutput {
+    bool succeeded = false;
+    bool refused_options = false;
+    std::string log;  ///< With ptxas's account of each kernel.
+    std::string ptx;  ///< Also when only ptxas failed. Files are named as the input names them.
+    std::string cubin;
+    std::vector<std::string> symbols;  ///< One for each expression, on success.
+};
+
+/// Loads NVRTC on first use, and adds the options that every compile has.
+NvrtcOutput run_nvrtc(const NvrtcInput& input);
+
+}  // namespace runner

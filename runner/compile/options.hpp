@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/files.hpp"
+#include "result/finding.hpp"
+
+namespace runner {
+
+/// What a compile is told, beside the source. Flags that name macros, folders or the architecture are taken apart,
+/// since preparing the source must know them.
+struct CompileOptions {
+    int architecture = 90;
+    std::string suffix;  ///< The "a" of sm_90a.
+    bool wants_cubin = true;
+    bool relocatable = false;  ///< The cubin must then be linked.
+    bool default_device = false;
+    int standard = 17;
+    Settings macros;
+    std::vector<Path> include_folders;
+    std::vector<std::string> pre_includes;
+    std::vector<std::string> flags;  ///< The rest.
+
+    /// Adds NVRTC flags as users write them. Paths are relative to the file of `location`, which errors blame.
+    void read(const std::vector<std::string>& options, const Location& location);
+
+    /// #define lines for `macros`.
+    std::string definitions() const;
+    /// The same for those of the compiler's own macros that we can be sure of.
+    std::string built_in_definitions() const;
+};
+
+}  // namespace runner

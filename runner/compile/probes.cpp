@@ -1,0 +1,153 @@
+#include "compile/probes.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/core/demangle.hpp>
+#include <cstdlib>
+#include <deque>
+
+#include "base/resources.hpp"
+
+namespace runner {
+namespace {
+
+/// As in probes.cuh.
+enum Tag { end_tag, leaf_tag, enum_tag, pointer_tag, array_tag, const_tag, member_tag };
+
+constexpr std::string_view numbers_mark = "9_RNumbers";
+
+}  // namespace
+
+/// What is still to be read of a probe.
+struct Probes::Description {
+    std::deque<std::int64_t> numbers;
+    std::deque<std::string> types;
+
+    template <class Value>
+    static Value take(std::deque<Value>& list) {
+        Value first = std::move(list.at(0));
+        list.pop_front();
+        return first;
+    }
+    std::int64_t number() { return take(numbers); }
+    std::string type() { return take(types); }
+};
+
+Probes::Probes(const Declarations& declarations, const Roots& roots) {
+    for (const Declaration* declaration : reached_from(declarations, roots)) {
+        add_fields(*declaration);
+        const auto is_texture = [&](const Token& token) { return texture_types_.contains(token.text); };
+        if (declaration->is_typedef && declaration->body.empty() &&
+            std::ranges::any_of(declaration->tokens, is_texture))
+            for (const Token* name : declaration->names) texture_types_.insert(name->text);
+    }
+}
+
+void Probes::add_fields(const Declaration& type) {
+    for (const Declaration& member : type.members) {
+        add_fields(member);
+        if (member.kind == Declaration::Kind::function || member.is_typedef) continue;
+        for (const Token* name : member.names) {
+            auto field = std::ranges::find(fields_, name->text, &Field::name);
+            if (field == fields_.end()) field = fields_.insert(field, {name->text});
+            field->declarations.push_back(member.tokens);
+        }
+    }
+}
+
+std::string Probes::text() const {
+    std::string fields, list;
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+        fields += fmt::format("\n#undef {1}\n_RFIELD({0}, {1})", i, fields_[i].name);
+        list += fmt::format("_RField<{}, _RT, _RDepth>, ", i);
+    }
+    return fmt::format("#define _RFIELDS {}\n{}{}\n", list, resource("runner/compile/probes.cuh"), fields);
+}
+
+std::string Probes::for_kernel(std::string_view address) {
+    return fmt::format("&_RProbe<_RKernel<decltype({0})>::_RL, _RKernel<decltype({0})>::_RN>", address);
+}
+
+std::string Probes::for_variable(std::string_view name) {
+    return fmt::format("&_RProbe<_RVariable<decltype({0})>::_RL, _RVariable<decltype({0})>::_RN>", name);
+}
+
+std::vector<CType> Probes::read(const std::string& symbol) const {
+    // The demangler refuses names of over 1024 characters, so the numbers are read here and cut off.
+    const std::size_t mark = symbol.rfind(numbers_mark);
+    Description description;
+    for (std::size_t at = symbol.find("Lx", mark); at != std::string::npos; at = symbol.find("Lx", at + 1))
+        description.numbers.push_back(std::atoll(&symbol[at + 2]));
+    const std::size_t start = symbol.rfind("_Z7_RProbe", mark);
+    const std::string demangled = boost::core::demangle((symbol.substr(start, mark - start) + "E").c_str());
+    const std::vector<Token> tokens = tokenize(demangled);
+    if (tokens.size() < 5)
+        throw Error(Code::compile, "the kernel's parameters have more members than the runner can read");
+    for (const Tokens type : split_list(Tokens(tokens).subspan(4))) description.types.push_back(spell(type));
+
+    std::vector<CType> types;
+    while (!description.numbers.empty()) types.push_back(read_type(description));
+    return types;
+}
+
+CType Probes::read_type(Description& rest) const {
+    const std::int64_t tag = rest.number();
+    CType type;
+    if (tag == const_tag) {
+        type = read_type(rest);
+        for (CType* part = &type; part; part = part->kind == CType::Kind::array ? part->element.data() : nullptr) {
+            part->is_const = true;
+            part->spelling = part->kind == CType::Kind::pointer ? part->spelling + " const" : "const " + part->spelling;
+        }
+    } else if (tag == pointer_tag) {
+        type = {.kind = CType::Kind::pointer, .bytes = 8, .element = {read_type(rest)}};
+        type.spelling = type.element[0].spelling + "*";
+        if (const std::size_t bracket = type.element[0].spelling.find('['); bracket != std::string::npos)
+            type.spelling = std::string(type.element[0].spelling).insert(bracket, " (*)");
+    } else if (tag == array_tag) {
+        type = {.kind = CType::Kind::array, .extent = rest.number()};
+        type.element = {read_type(rest)};
+        type.bytes = type.extent * type.element[0].bytes;
+        type.spelling = type.element[0].spelling;
+        type.spelling.insert(std::min(type.spelling.find('['), type.spelling.size()), fmt::format("[{}]", type.extent));
+    } else if (tag == enum_tag) {
+        const std::string name = rest.type();
+        type = read_type(rest);
+        type.spelling = name;
+    } else {
+        type = {.spelling = rest.type(), .bytes = rest.number()};
+        read_members(rest, type);
+        // The user may have a class of their own called `half` or `byte`.
+        const auto value = type_named(type.spelling);
+        const bool is_value = value && value->bytes() == type.bytes && (type.members.empty() || value->lanes > 1);
+        if (is_value) type.value = *value, type.members.clear();
+        type.kind = is_value                  ? CType::Kind::value
+                    : type.spelling == "void" ? CType::Kind::void_type
+                    : type.members.empty()    ? CType::Kind::opaque
+                                              : CType::Kind::structure;
+    }
+    return type;
+}
+
+void Probes::read_members(Description& rest, CType& type) const {
+    while (rest.number() == member_tag) {
+        const Field& field = fields_.at(rest.number());
+        CType::Member member{.name = std::string(field.name), .offset = rest.number()};
+        member.type = read_type(rest);
+        for (const Tokens declaration : field.declarations) mark_texture(member.type, declaration);
+        type.members.push_back(std::move(member));
+    }
+    std::ranges::stable_sort(type.members, {}, &CType::Member::offset);
+}
+
+void Probes::mark_texture(CType& type, Tokens declaration) const {
+    if (!type.element.empty()) return mark_texture(type.element[0], declaration);
+    if (type.kind != CType::Kind::value || type.value != Type{Scalar::u64}) return;
+    for (const Token& token : declaration) {
+        if (!texture_types_.contains(token.text) && token != "cudaSurfaceObject_t") continue;
+        type.kind = token == "cudaSurfaceObject_t" ? CType::Kind::opaque : CType::Kind::texture;
+        type.spelling = token.text;
+    }
+}
+
+}  // namespace runner

@@ -1,0 +1,57 @@
+// clang-format off
+// Describes a type as a list of numbers and a list of the named types in it, both in prefix order. probes.cpp reads
+// them. This follows the user's source, so every name is a reserved one that no macro of theirs can have taken.
+//
+//   1 SIZE MEMBER... 0    a named type        3 TYPE          a pointer        5 TYPE                 const
+//   2 TYPE                an enum             4 EXTENT TYPE   an array         6 FIELD OFFSET TYPE    a MEMBER
+template <class...> struct _RTypes;
+template <long long...> struct _RNumbers;
+template <class, class> __device__ char _RProbe;
+
+template <class _RA = _RTypes<>, class _RB = _RNumbers<>> struct _RLists { typedef _RA _RL; typedef _RB _RN; };
+template <long long... _RV> using _RTag = _RLists<_RTypes<>, _RNumbers<_RV...>>;
+
+template <class _RA, class _RB, class...> struct _RAppend : _RLists<_RA, _RB> {};
+template <class, class, class, class, class...> struct _RStep;
+template <class _RA, class _RB, class _RT, class... _RRest>
+struct _RAppend<_RA, _RB, _RT, _RRest...> : _RStep<_RA, _RB, typename _RT::_RL, typename _RT::_RN, _RRest...> {};
+template <class... _RA, long long... _RB, class... _RC, long long... _RD, class... _RRest>
+struct _RStep<_RTypes<_RA...>, _RNumbers<_RB...>, _RTypes<_RC...>, _RNumbers<_RD...>, _RRest...>
+    : _RAppend<_RTypes<_RA..., _RC...>, _RNumbers<_RB..., _RD...>, _RRest...> {};
+template <class... _RParts> using _RJoin = _RAppend<_RTypes<>, _RNumbers<>, _RParts...>;
+
+template <class _RT, class = void> struct _RSize { static const long long _RV = 0; };
+template <class _RT> struct _RSize<_RT, decltype(void(sizeof(_RT)))> { static const long long _RV = sizeof(_RT); };
+
+// The depth counts pointers. Members are followed behind one at most, so that a linked list ends.
+template <class _RT, int _RDepth> struct _RAny;
+template <int, class, int, class = void> struct _RField : _RLists<> {};
+template <class _RT, int _RDepth, int = __is_enum(_RT) ? 2 : (__is_class(_RT) || __is_union(_RT)) && _RDepth < 2>
+struct _RBare : _RLists<_RTypes<_RT>, _RNumbers<1, _RSize<_RT>::_RV, 0>> {};
+template <class _RT, int _RDepth>
+struct _RBare<_RT, _RDepth, 1> : _RJoin<_RLists<_RTypes<_RT>, _RNumbers<1, _RSize<_RT>::_RV>>, _RFIELDS _RTag<0>> {};
+template <class _RT, int _RDepth>
+struct _RBare<_RT, _RDepth, 2> : _RJoin<_RLists<_RTypes<_RT>, _RNumbers<2>>, _RAny<__underlying_type(_RT), 2>> {};
+template <class _RT, int _RDepth> struct _RBare<_RT*, _RDepth, 0> : _RJoin<_RTag<3>, _RAny<_RT, _RDepth + 1>> {};
+template <class _RT, int _RDepth> struct _RBare<_RT* __restrict__, _RDepth, 0> : _RBare<_RT*, _RDepth> {};
+template <class _RT, int _RDepth, size_t _RV>
+struct _RBare<_RT[_RV], _RDepth, 0> : _RJoin<_RTag<4, _RV>, _RAny<_RT, _RDepth>> {};
+
+template <class _RT, int _RDepth> struct _RAny : _RBare<_RT, _RDepth> {};
+template <class _RT, int _RDepth> struct _RAny<volatile _RT, _RDepth> : _RBare<_RT, _RDepth> {};
+template <class _RT, int _RDepth> struct _RAny<const _RT, _RDepth> : _RJoin<_RTag<5>, _RBare<_RT, _RDepth>> {};
+template <class _RT, int _RDepth> struct _RAny<const volatile _RT, _RDepth> : _RAny<const _RT, _RDepth> {};
+
+// The closing void keeps the last type clear of the lists' own brackets.
+template <class> struct _RKernel;
+template <class... _RT> struct _RKernel<void (*)(_RT...)> : _RJoin<_RAny<_RT, 0>..., _RLists<_RTypes<void>>> {};
+template <class _RT> struct _RVariable : _RJoin<_RAny<_RT, 0>, _RLists<_RTypes<void>>> {};
+
+// A class has a field if a pointer to it is a pointer to a data member.
+template <class> struct _RData;
+template <class _RT, class _RC> struct _RData<_RT _RC::*> { typedef _RT _RL; };
+#define _RFIELD(_RIndex, _RName)                                                                            \
+    template <class _RT, int _RDepth>                                                                       \
+    struct _RField<_RIndex, _RT, _RDepth, decltype(void(sizeof(typename _RData<decltype(&_RT::_RName)>::_RL)))> \
+        : _RJoin<_RTag<6, _RIndex, (long long)__INTADDR__(&((_RT*)0)->_RName)>,                             \
+                 _RAny<decltype(_RT::_RName), _RDepth>> {};

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "compile/program.hpp"
+#include "compile/selection.hpp"
+
+namespace runner {
+
+/// Has the compiler describe types in the same compile as the code. Templates spell each type's layout into the name
+/// of a one-byte variable, and NVRTC gives that name back.
+class Probes {
+public:
+    /// The roots' tokens lead to the classes that may be met, whose members' names are then tried on each class.
+    Probes(const Declarations& declarations, const Roots& roots);
+
+    /// To follow the source.
+    std::string text() const;
+
+    /// NVRTC name expressions, given one for the kernel's address or the variable's name.
+    static std::string for_kernel(std::string_view address);
+    static std::string for_variable(std::string_view name);
+
+    /// A kernel's parameters, or a variable's one type, from the symbol for such an expression.
+    std::vector<CType> read(const std::string& symbol) const;
+
+    /// To the compiler a texture object is an integer, so only the declaration can tell.
+    void mark_texture(CType& type, Tokens declaration) const;
+
+private:
+    struct Field {
+        std::string_view name;
+        std::vector<Tokens> declarations;
+    };
+    struct Description;
+
+    void add_fields(const Declaration& type);
+    CType read_type(Description& rest) const;
+    void read_members(Description& rest, CType& type) const;
+
+    std::vector<Field> fields_;
+    Names texture_types_ = {"cudaTextureObject_t", "CUtexObject"};
+};
+
+}  // namespace runner

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "compile/compiler.hpp"
+#include "compile/declarations.hpp"
+#include "compile/options.hpp"
+#include "compile/unit.hpp"
+
+namespace runner {
+
+/// A user's source with its headers, cut into declarations.
+struct Source {
+    Source(const SourceRequest& request, std::string text);
+
+    CompileOptions options;
+    std::unique_ptr<Unit> unit;
+    Declarations declarations;
+};
+
+/// Throws CompileError at the `source` key.
+std::string read_source(const SourceRequest& request);
+
+}  // namespace runner
