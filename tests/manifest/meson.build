@@ -1,0 +1,6 @@
+test_sources += files('expression_property_test.cpp')
+test_sources += files('expression_test.cpp')
+test_sources += files('plan_test.cpp')
+test_sources += files('schema_test.cpp')
+test_sources += files('settings_test.cpp')
+test_sources += files('yaml_test.cpp')
