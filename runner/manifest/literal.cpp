@@ -87,7 +87,11 @@ std::string literal_of(const Value& value) {
     const auto single = static_cast<float>(real);
     std::string text =
         value.is_single ? format_value(Scalar::f32, reinterpret_cast<const std::byte*>(&single)) : to_string(real);
-    if (text.find('.') == std::string::npos) text.insert(std::min(text.find('e'), text.size()), ".0");
+    const std::size_t exponent = std::min(text.find('e'), text.size());
+    if (text.find('.') == std::string::npos)
+        text.insert(exponent, ".0");
+    else if (text.find("e+") != std::string::npos)
+        text.insert(exponent, "0");  // Or it would read back as an integer.
     return text + (value.is_single ? "f" : "");
 }
 

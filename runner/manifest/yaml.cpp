@@ -28,6 +28,16 @@ std::vector<std::string_view> lines_of(std::string_view text) {
     return lines;
 }
 
+/// YAML allows tabs on blank lines and before comments, but yaml-cpp does not.
+std::string without_idle_tabs(std::string text) {
+    for (const std::string_view line : lines_of(text)) {
+        if (!trim(line).empty() && !trim(line).starts_with('#')) continue;
+        const auto begin = text.begin() + (line.data() - text.data());
+        std::replace(begin, begin + std::ssize(line), '\t', ' ');
+    }
+    return text;
+}
+
 /// Builds nodes from the parser's events. yaml-cpp's own nodes keep repeated keys, and know no merge keys or limits.
 class Builder : public YAML::EventHandler {
 public:
@@ -239,7 +249,7 @@ const Node::Entry* Node::find(std::string_view key) const {
 
 Node::Pointer parse_yaml(std::string_view text, const std::string& file) {
     Builder builder(text, file);
-    std::istringstream stream{std::string(text)};
+    std::istringstream stream(without_idle_tabs(std::string(text)));
     try {
         YAML::Parser parser(stream);
         // A closing `---` is a second, empty document. After a stray comma the parser gives empty ones for ever.
