@@ -10,7 +10,7 @@
 namespace runner {
 namespace {
 
-constexpr double width = 460, height = 270;
+constexpr double width = 400, height = 250;
 constexpr double left = 62, right = width - 18, top = 12, bottom = height - 44;
 constexpr std::size_t most_ticks = 8;
 

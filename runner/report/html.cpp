@@ -46,7 +46,7 @@ std::string fix_html(const Fix& fix) {
                 wrap("p", "",
                      element("b", "", "Fix") + escape_markup(fix.description) + '\n' +
                          element("span", "quiet", fmt::format("({})", standing_of(fix)))) +
-                    element("pre", "", fix.flags) + element("pre", "", join(fix.manifest_lines, "\n")));
+                    element("pre", "flags", fix.flags) + element("pre", "manifest", join(fix.manifest_lines, "\n")));
 }
 
 std::string finding_html(const Finding& finding) {

@@ -60,7 +60,7 @@ std::string format_summary(const Report& report, const TextStyle& style) {
     // A lone run has given its own verdict.
     if (report.runs.size() > 1 || report.command == "tune" || report.shard) closing += format_tallies(report, style);
     if (!closing.empty()) paragraphs.push_back(closing);
-    return join(paragraphs, "\n");
+    return paragraphs.empty() ? "" : '\n' + join(paragraphs, "\n");
 }
 
 }  // namespace runner

@@ -66,7 +66,7 @@ std::string describe_crossing(const SizeSweep& sweep, std::optional<double> Poin
     const double crossing = loss.size * std::pow(win.size / loss.size, share);
     const double unit = std::pow(10, std::max(std::floor(std::log10(crossing)) - 1, 0.0));
     const double rounded = std::clamp(std::round(crossing / unit) * unit, loss.size, win.size);
-    return fmt::format("{} (by interpolation, from about {})", text, rounded);
+    return fmt::format("{} (by interpolation, from about {:.15g})", text, rounded);
 }
 
 }  // namespace

@@ -130,7 +130,7 @@ TEST_CASE("text: a sweep gives the break-even sizes") {
 TEST_CASE("text: a tuning ranks only its passes, and none on the CPU") {
     Report report = tuning();
     CHECK(format_summary(report, {}) ==
-          "Fastest on GPU A\n"
+          "\nFastest on GPU A\n"
           "  rank  TILE  median  spread  to best\n"
           "     1    16   20 µs  0.1 µs    1.00x\n"
           "     2     8   30 µs  0.1 µs    1.50x\n"
