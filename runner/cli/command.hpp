@@ -47,6 +47,7 @@ Command default_command();
 Command check_command();
 Command devices_command();
 Command bench_command();
+Command plugins_command();
 Command tune_command();
 Command watch_command();
 Command merge_command();

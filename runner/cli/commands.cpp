@@ -12,6 +12,7 @@ std::span<const Command> commands() {
         watch_command(),
         merge_command(),
         devices_command(),
+        plugins_command(),
     };
     // clang-format on
     return table;

@@ -82,7 +82,7 @@ struct Outcome {
     std::int64_t warp_instructions = 0;  ///< CPU only.
     std::vector<std::string> checks;     ///< The names of the checkers' findings, for the checkers that ran.
     std::string printed;                 ///< Device printf, cut at `printf_cap` with a line that says so.
-    std::optional<double> microseconds;  ///< GPU only. By the host's clock: a bound for planning, not a timing.
+    std::optional<double> microseconds;  ///< GPU only. Between two events, with the cost of queueing in it.
 };
 
 constexpr std::size_t printf_cap = 64 << 10;

@@ -1,0 +1,12 @@
+sources += files('generate.cpp')
+sources += files('host_function.cpp')
+sources += files('search.cpp')
+sources += files('translate.cpp')
+
+resources += files(
+  'device/evaluate.cuh',
+  'device/frame.hpp',
+  'device/host.hpp',
+  'device/plugin.cuh',
+  'device/verify.cu',
+  'device/verify.hpp')

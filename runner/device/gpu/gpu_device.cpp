@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <optional>
 
 #include "base/text.hpp"
@@ -26,6 +25,8 @@ public:
         char name[256] = {};
         check(driver().cuDeviceGetName(name, sizeof name - 1, device), "give its name");
         name_ = name;
+        start_.emplace();
+        stop_.emplace();
     }
 
     void use_on_this_thread() override { check(driver().cuCtxSetCurrent(context_), "be selected"); }
@@ -73,11 +74,12 @@ public:
             diagnostics.emplace(STDERR_FILENO);
         }
         Outcome outcome;
-        const auto start = std::chrono::steady_clock::now();
+        static_cast<GpuModule*>(call.module)->function(call.symbol);  // Loads it, outside the events.
+        start_->record();
         const CUresult accepted = enqueue(call);
+        stop_->record();
         const CUresult result = wait(supervision.timeout_seconds);
-        outcome.microseconds =
-            std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
+        if (result == CUDA_SUCCESS) outcome.microseconds = stop_->microseconds_since(*start_);
         if (printed) outcome.printed = printed->text(printf_cap + 1);
         if (outcome.printed.size() > printf_cap) {
             outcome.printed.resize(printf_cap);
@@ -151,6 +153,7 @@ private:
     CUcontext context_ = nullptr;
     std::string name_;
     GuardedAllocator allocator_;
+    std::optional<Event> start_, stop_;
     std::optional<Stopwatch> stopwatch_;
 };
 

@@ -15,14 +15,21 @@ PinnedMemory::~PinnedMemory() {
     if (!context_lost) driver().cuMemFreeHost(data_);
 }
 
+Event::Event() { check(driver().cuEventCreate(&event_, CU_EVENT_DEFAULT), "make an event"); }
+
+Event::~Event() {
+    if (!context_lost) driver().cuEventDestroy(event_);
+}
+
+double Event::microseconds_since(const Event& earlier) const {
+    float milliseconds = 0;
+    check(driver().cuEventElapsedTime(&milliseconds, earlier.event_, event_), "read its events");
+    return 1e3 * milliseconds;
+}
+
 Stopwatch::Stopwatch() {
     *static_cast<std::uint32_t*>(gate_.get()) = 0;
     check(driver().cuMemHostGetDevicePointer(&gate_on_device_, gate_.get(), 0), "map host memory");
-}
-
-Stopwatch::~Stopwatch() {
-    if (context_lost) return;
-    for (CUevent event : events_) driver().cuEventDestroy(event);
 }
 
 void Stopwatch::open_gate(std::uint32_t round) {
@@ -32,11 +39,7 @@ void Stopwatch::open_gate(std::uint32_t round) {
 
 void Stopwatch::queue(int count, const std::function<void()>& prepare, const std::function<void()>& work) {
     events_used_ = 2 * static_cast<std::size_t>(count);
-    while (events_.size() < events_used_) {
-        CUevent event = nullptr;
-        check(driver().cuEventCreate(&event, CU_EVENT_DEFAULT), "make an event");
-        events_.push_back(event);
-    }
+    while (events_.size() < events_used_) events_.emplace_back();
     // Queueing blocks when the queue is full, or under a profiler. A gate that stays shut that long is opened from
     // here.
     const std::jthread rescuer([this](const std::stop_token& stop) {
@@ -53,20 +56,17 @@ void Stopwatch::queue(int count, const std::function<void()>& prepare, const std
         prepare();
         check(driver().cuStreamWaitValue32(nullptr, gate_on_device_, ++round_, CU_STREAM_WAIT_VALUE_GEQ),
               "hold its stream");
-        check(driver().cuEventRecord(events_[event], nullptr), "record an event");
+        events_[event].record();
         work();
-        check(driver().cuEventRecord(events_[event + 1], nullptr), "record an event");
+        events_[event + 1].record();
         open_gate(round_);
     }
 }
 
 std::vector<double> Stopwatch::read() const {
     std::vector<double> microseconds;
-    for (std::size_t event = 0; event < events_used_; event += 2) {
-        float milliseconds = 0;
-        check(driver().cuEventElapsedTime(&milliseconds, events_[event], events_[event + 1]), "read its events");
-        microseconds.push_back(1e3 * milliseconds);
-    }
+    for (std::size_t event = 0; event < events_used_; event += 2)
+        microseconds.push_back(events_[event + 1].microseconds_since(events_[event]));
     return microseconds;
 }
 

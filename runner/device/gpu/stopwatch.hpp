@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <vector>
 
@@ -23,14 +24,26 @@ private:
     void* data_ = nullptr;
 };
 
+class Event {
+public:
+    Event();
+    Event(const Event&) = delete;
+    Event& operator=(const Event&) = delete;
+    ~Event();
+
+    /// A failure shows when the stream is waited for.
+    void record() { driver().cuEventRecord(event_, nullptr); }
+    double microseconds_since(const Event& earlier) const;
+
+private:
+    CUevent event_ = nullptr;
+};
+
 /// Times queued work between two events. A gate holds the stream until the work and both events are queued, so that
 /// the host's cost of queueing is not counted.
 class Stopwatch {
 public:
     Stopwatch();
-    Stopwatch(const Stopwatch&) = delete;
-    Stopwatch& operator=(const Stopwatch&) = delete;
-    ~Stopwatch();
 
     /// Queues `count` rounds of `prepare` (not timed) and `work`. Kernels must have run once before: loading one
     /// lazily waits for the stream.
@@ -44,7 +57,7 @@ private:
     PinnedMemory gate_{sizeof(std::uint32_t)};
     CUdeviceptr gate_on_device_ = 0;
     std::atomic<std::uint32_t> round_ = 0;
-    std::vector<CUevent> events_;
+    std::deque<Event> events_;
     std::size_t events_used_ = 0;
 };
 

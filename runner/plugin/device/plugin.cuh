@@ -1,37 +1,53 @@
 // What plugins see. The runner includes it before every plugin, for the device and for the host.
 #pragma once
 
-#ifndef __CUDACC_RTC__
+#include "runner/frame.hpp"
+
+#ifdef __CUDACC_RTC__
+#define RUNNER_ROLLED _Pragma("unroll 1")
+#else
 #include "runner/host.hpp"
+#define RUNNER_ROLLED
+#endif
+#define RUNNER_INLINE __device__ __forceinline__
+
+#ifndef M_PI
+#define M_PI 3.14159265358979323846
+#define M_E 2.7182818284590452354
+#define M_SQRT2 1.41421356237309504880
+#define M_SQRT1_2 0.70710678118654752440
+#define M_LN2 0.69314718055994530942
+#endif
+#ifndef INFINITY
+#define INFINITY __int_as_float(0x7f800000)
+#define NAN __int_as_float(0x7fffffff)
+#endif
+#ifndef FLT_MAX
+#define FLT_MAX 3.40282346638528859812e+38F
+#define FLT_MIN 1.17549435082228750797e-38F
+#define FLT_EPSILON 1.1920928955078125e-7F
+#define DBL_MAX 1.79769313486231570815e+308
+#endif
+#ifndef INT_MAX
+#define INT_MAX 2147483647
+#define INT_MIN (-INT_MAX - 1)
+#define UINT_MAX 4294967295U
 #endif
 
-#define RUNNER_INLINE __device__ __forceinline__
+extern "C" {
+__device__ runner::frame::Refusal runner_refusal;
+}
 
 namespace runner {
 
 using Index = long long;
 constexpr int max_rank = 8;
 
-/// The first thing that went wrong in an expression or a plugin. Mirrored by runner::Refusal on the host.
-struct Refusal {
-    int raised, is_range;
-    Index index, size;
-    char text[232];
-};
-
-}  // namespace runner
-
-extern "C" {
-__device__ runner::Refusal runner_refusal;
-}
-
-namespace runner {
-
 inline __device__ __noinline__ void refuse(const char* text, int is_range = 0, Index index = 0, Index size = 0) {
-    Refusal& refusal = runner_refusal;
+    frame::Refusal& refusal = runner_refusal;
     if (atomicExch(&refusal.raised, 1) != 0) return;
     refusal.is_range = is_range, refusal.index = index, refusal.size = size;
-#pragma unroll 1
+    RUNNER_ROLLED
     for (int k = 0; k + 1 < int(sizeof refusal.text) && text[k]; ++k) refusal.text[k] = text[k];
 }
 
@@ -218,6 +234,9 @@ struct Element : Extents {
     template <class Term>
     RUNNER_INLINE auto sum(Index count, Term term, double roughness = 1) const {
         using Number = Wide<decltype(+term(Index(0)))>;
+#ifdef RUNNER_UNCHECKED  // A baseline adds up in the terms' own type, as a user's loop would.
+        return reduce(count, decltype(+term(0))(0), term, [](auto a, auto b) { return a + b; });
+#else
         if constexpr (Number(0.5) == 0) {
             return reduce(count, Number(0), term, [](Number a, Number b) { return a + b; });
         } else {
@@ -241,6 +260,7 @@ struct Element : Extents {
             pad->noise = exact ? 0 : roughness * (6 * reach + ::sqrt(double(count)) * ::fabs(sums.total));
             return sums.total;
         }
+#endif
     }
 
     /// The line along an axis of `buffer` (-1 is the last) that belongs to this element. The result has either one

@@ -1,0 +1,346 @@
+#include "job/data/producer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <future>
+
+#include "job/data/data_file.hpp"
+#include "plugin/host_function.hpp"
+
+namespace runner {
+namespace {
+
+using Kind = Formula::Kind;
+
+bool computes_by_piece(const Image& image) {
+    return std::ranges::none_of(image.formulas, [](const Formula& formula) {
+        return formula.kind == Kind::whole_buffer || formula.kind == Kind::host || formula.kind == Kind::reference;
+    });
+}
+
+/// "the plugin `sort` (for the `expect` of `b`)"
+std::string culprit(const Image& image, const Formula& formula) {
+    if (formula.kind == Kind::reference) return "the reference kernel in " + image.name;
+    const auto& plugins = formula.translation.plugins;
+    const auto own = std::ranges::find(plugins, false, &Plugin::built_in);
+    const Plugin* plugin = own != plugins.end() ? &*own : formula.translation.is_call ? plugins.data() : nullptr;
+    return plugin ? fmt::format("the plugin `{}` in {}", plugin->name, image.name) : image.name;
+}
+
+Code code_for(const Formula& formula) {
+    const bool only_ours = std::ranges::all_of(formula.translation.plugins, &Plugin::built_in);
+    return only_ours && formula.kind != Kind::reference ? Code::manifest : Code::plugin;
+}
+
+[[noreturn]] void fail_with(const Finding& failure, const Image& image, const Formula& formula) {
+    if (exit_code_of(failure.code) == 4 || failure.code == Code::out_of_memory)
+        throw Error(failure.code, fmt::format("{} cannot run: {}", culprit(image, formula), failure.message),
+                    formula.location);
+    const bool slow = failure.code == Code::timeout;
+    throw Error(slow && code_for(formula) == Code::manifest ? Code::timeout : code_for(formula),
+                fmt::format("{} {}, not the kernel under test: {}", culprit(image, formula),
+                            slow ? "did not finish" : "failed", failure.message),
+                formula.location, failure.help);
+}
+
+void check_refusal(const frame::Refusal& refusal, const Image& image, const Formula& formula) {
+    if (refusal.raised == 0) return;
+    const std::string text(refusal.text, strnlen(refusal.text, sizeof refusal.text));
+    throw Error(code_for(formula),
+                refusal.is_range != 0 ? fmt::format("{} indexes `{}` at {}, outside its range of {}",
+                                                    culprit(image, formula), text, refusal.index, refusal.size)
+                                      : fmt::format("{} cannot be computed: {}", culprit(image, formula), text),
+                formula.location);
+}
+
+}  // namespace
+
+Call call_for(const Step& step, Module& module, const std::vector<Address>& addresses) {
+    Call call{&module, step.kernel.symbol, step.launch, step.arguments};
+    for (const Step::Pointer& pointer : step.pointers)
+        std::memcpy(call.arguments[pointer.argument].data() + pointer.offset, &addresses[pointer.buffer],
+                    sizeof(Address));
+    return call;
+}
+
+void Producer::go_lazy(CpuDevice& device, double seconds) {
+    lazy_device_ = &device;
+    lazy_deadline_ =
+        std::chrono::steady_clock::now() + std::chrono::milliseconds(static_cast<std::int64_t>(1e3 * seconds));
+}
+
+std::shared_ptr<Contents> Producer::get(const Image& image) {
+    std::shared_ptr<Contents> contents = store_.find(image.key);
+    if (!contents) store_.keep(image.key, contents = make(image));
+    return contents;
+}
+
+std::shared_ptr<Contents> Producer::make(const Image& image, const std::vector<Address>& launched) {
+    if (is_lazy() && computes_by_piece(image)) return make_lazily(image);
+    if (is_lazy() && image.bytes() > 16 << 20)
+        throw Error(Code::timeout, image.name + " is too large to compute whole");
+    auto contents = std::make_shared<Contents>(Contents{toolbox_.device().allocate(image.bytes())});
+    if (image.has_noise()) contents->noise = toolbox_.device().allocate(image.elements * 2);
+    produce(image, {contents->address(), 0, image.elements}, contents->noise ? contents->noise->address : 0, launched);
+    return contents;
+}
+
+std::shared_ptr<Contents> Producer::make_blank(std::int64_t bytes) {
+    auto contents = std::make_shared<Contents>();
+    const auto filler = [this, target = contents.get()](std::int64_t begin, std::int64_t end) {
+        lazy_device_->fill(target->address() + begin, end - begin, poison);
+    };
+    contents->memory = is_lazy() ? lazy_device_->allocate_lazily(bytes, filler) : toolbox_.device().allocate(bytes);
+    return contents;
+}
+
+std::shared_ptr<Contents> Producer::make_lazily(const Image& image) {
+    // Fillers run on the executor's threads, where the store and the toolbox may be read but not changed.
+    for (const Formula& formula : image.formulas) {
+        inputs_of(image, formula, {});
+        if (formula.program) toolbox_.module_for(*formula.program);
+    }
+    auto contents = std::make_shared<Contents>();
+    contents->memory = lazy_device_->allocate_lazily(
+        image.bytes(), [this, &image, target = contents.get()](std::int64_t begin, std::int64_t end) {
+            try {
+                if (gave_up_ || std::chrono::steady_clock::now() > lazy_deadline_)
+                    throw Error(Code::timeout, "out of time");
+                const std::int64_t first = begin / image.stride, last = ceil_div(end, image.stride);
+                if (first * image.stride == begin && last * image.stride == end)
+                    return produce(image, {target->address(), first, last}, 0, {});
+                const auto whole =
+                    lazy_device_->allocate((last - first) * image.stride);  // The piece cuts through elements.
+                const Address origin = whole->address - first * image.stride;
+                produce(image, {origin, first, last}, 0, {});
+                lazy_device_->copy(target->address() + begin, origin + begin, end - begin);
+            } catch (const Error&) {
+                gave_up_ = true;
+            }
+        });
+    return contents;
+}
+
+std::vector<Address> Producer::inputs_of(const Image& image, const Formula& formula,
+                                         const std::vector<Address>& launched) {
+    std::vector<Address> inputs;
+    for (const Translation::Use& use : formula.translation.tensors) {
+        const Image* used = book_.resolve(image, use);
+        inputs.push_back(used ? get(*used)->address() : launched.at(use.tensor));
+    }
+    return inputs;
+}
+
+std::vector<std::uint64_t> Producer::frame_for(const Image& image, const Formula& formula, const Range& range,
+                                               const std::vector<Address>& inputs) const {
+    std::vector<std::uint64_t> words(frame::shape);
+    words[frame::result] = range.address + formula.offset;
+    words[frame::stride] = image.stride;
+    words[frame::begin] = range.begin;
+    words[frame::end] = range.end;
+    words[frame::stream] = formula.stream;
+    words.insert(words.end(), image.shape.begin(), image.shape.end());
+    auto input = inputs.begin();
+    for (const Translation::Use& use : formula.translation.tensors) {
+        const auto& shape = book_.plan().buffers[use.tensor].shape;
+        words.push_back(*input++);
+        words.insert(words.end(), shape.begin(), shape.end());
+    }
+    for (const std::size_t index : formula.translation.constants) {
+        const Bytes& bytes = book_.plan().constants[index].bytes;
+        const std::size_t start = words.size();
+        words.resize(start + ceil_div(std::ssize(bytes), 8));
+        std::memcpy(&words[start], bytes.data(), bytes.size());
+    }
+    return words;
+}
+
+void Producer::produce(const Image& image, const Range& range, Address noise, const std::vector<Address>& launched) {
+    Device& device = toolbox_.device();
+    const std::int64_t count = range.end - range.begin, skipped = range.begin * image.stride;
+    if (count == 0) return;
+    if (!image.is_plain() && image.base)
+        device.copy(range.address + skipped, get(*image.base)->address() + skipped, count * image.stride);
+    else if (!image.is_plain())
+        device.fill(range.address + skipped, count * image.stride, poison);
+
+    for (const Formula& formula : image.formulas) {
+        const std::int64_t width = formula.shape.type.bytes();
+        const auto from_bytes = [&](const Bytes& bytes) {
+            upload(image, formula, range, [&](std::span<std::byte> to, std::int64_t first) {
+                std::memcpy(to.data(), &bytes[first * width], to.size());
+            });
+        };
+        switch (formula.kind) {
+            case Kind::pattern: device.fill(range.address + skipped, count * image.stride, formula.pattern); break;
+            case Kind::list: from_bytes(std::get<Recipe::List>(formula.recipe->form).bytes); break;
+            case Kind::host: from_bytes(run_on_host(image, formula, [](const auto& once) { once(); })); break;
+            case Kind::whole_buffer: run_whole_buffer(image, formula, range, launched); break;
+            case Kind::reference: run_reference(image, formula, range); break;
+            case Kind::file: {
+                const DataFile file(std::get<Recipe::File>(formula.recipe->form).path, formula.shape.type, image.shape,
+                                    formula.location);
+                upload(image, formula, range,
+                       [&](std::span<std::byte> to, std::int64_t first) { file.read(to, first); });
+                break;
+            }
+            case Kind::element: {
+                std::vector<std::uint64_t> words =
+                    frame_for(image, formula, range, inputs_of(image, formula, launched));
+                words[frame::where] = image.where ? get(*image.where)->address() : 0;
+                words[frame::noise] = noise;
+                run_formula(image, formula,
+                            formula.shape.teams ? Launch{{count}, {formula.team}} : Toolbox::launch_over(count), words);
+            }
+        }
+    }
+}
+
+void Producer::run_formula(const Image& image, const Formula& formula, const Launch& launch,
+                           const std::vector<std::uint64_t>& frame) {
+    Module& module = toolbox_.module_for(*formula.program);
+    const auto words = std::as_bytes(std::span(frame));
+    const auto failure =
+        toolbox_.run({&module, formula_entry, launch, {Bytes(words.begin(), words.end())}}, "computing " + image.name);
+    if (!toolbox_.device().lost()) {
+        const Address place = module.variable(formula_refusal).address;
+        frame::Refusal refusal{};
+        toolbox_.device().read(std::as_writable_bytes(std::span(&refusal, 1)), place);
+        if (refusal.raised != 0) toolbox_.device().fill(place, sizeof refusal, 0);
+        check_refusal(refusal, image, formula);
+    }
+    if (failure) fail_with(*failure, image, formula);
+}
+
+void Producer::run_whole_buffer(const Image& image, const Formula& formula, const Range& range,
+                                const std::vector<Address>& launched) {
+    Device& device = toolbox_.device();
+    const std::int64_t width = formula.shape.type.bytes();
+    const auto column = width == image.stride ? nullptr : device.allocate(image.elements * width);
+    const Address packed = column ? column->address : range.address;
+    device.fill(packed, image.elements * width, 0);
+
+    std::int64_t largest = image.elements;
+    for (const Translation::Use& use : formula.translation.tensors)
+        largest = std::max(largest, book_.plan().buffers[use.tensor].elements());
+    const auto* plugin = formula.recipe ? std::get_if<Recipe::Plugin>(&formula.recipe->form) : nullptr;
+    const Launch launch = plugin && plugin->launch ? *plugin->launch : Launch{{ceil_div(largest, 256)}, {256}};
+    run_formula(
+        image, formula, launch,
+        frame_for(image, formula, {packed - formula.offset, 0, image.elements}, inputs_of(image, formula, launched)));
+    if (!column) return;
+    Bytes values(column->bytes);
+    device.read(values, packed);
+    upload(image, formula, range, [&](std::span<std::byte> to, std::int64_t first) {
+        std::memcpy(to.data(), &values[first * width], to.size());
+    });
+}
+
+void Producer::run_reference(const Image& image, const Formula& formula, const Range& range) {
+    Device& device = toolbox_.device();
+    const Step& step = *std::get<Recipe::Reference>(formula.recipe->form).step;
+    const std::vector<Buffer>& buffers = book_.plan().buffers;
+    const std::unique_ptr<Module> module = device.load(*step.program);
+    const auto start_from_init = [&](std::size_t index, Address to) {
+        const Image* initial = book_.of(index).initial;
+        if (initial && initial != &image)
+            device.copy(to, get(*initial)->address(), buffers[index].bytes());
+        else
+            device.fill(to, buffers[index].bytes(), poison);
+    };
+    for (std::size_t index = 0; index < buffers.size(); ++index)
+        if (buffers[index].symbol && book_.of(index).initial &&
+            std::ranges::count(step.program->variables, *buffers[index].symbol, &DeviceVariable::symbol) > 0)
+            start_from_init(index, module->variable(*buffers[index].symbol).address);
+
+    // It gets copies, so that a wrong reference cannot spoil the inputs of the kernel under test.
+    std::vector<std::unique_ptr<Memory>> copies;
+    std::vector<Address> addresses(buffers.size());
+    for (const Step::Pointer& pointer : step.pointers) {
+        Address& address = addresses[pointer.buffer];
+        if (address != 0) continue;
+        address = pointer.buffer == image.buffer
+                      ? range.address
+                      : copies.emplace_back(device.allocate(buffers[pointer.buffer].bytes()))->address;
+        start_from_init(pointer.buffer, address);
+    }
+    if (addresses[image.buffer] == 0)
+        throw Error(Code::manifest, fmt::format("{} is not given that buffer to write", culprit(image, formula)),
+                    formula.location);
+    if (const auto failure = toolbox_.run(call_for(step, *module, addresses), "computing " + image.name))
+        fail_with(*failure, image, formula);
+}
+
+Bytes Producer::run_on_host(const Image& image, const Formula& formula,
+                            const std::function<void(const std::function<void()>&)>& rounds) {
+    if (image.after_launch) throw Error(Code::manifest, "a `check` cannot be a host plugin", formula.location);
+    std::vector<Bytes> copies;
+    std::vector<Address> inputs = inputs_of(image, formula, {});
+    auto input = inputs.begin();
+    for (const Translation::Use& use : formula.translation.tensors) {
+        toolbox_.device().read(copies.emplace_back(book_.plan().buffers[use.tensor].bytes()), *input);
+        *input++ = reinterpret_cast<Address>(copies.back().data());
+    }
+    Bytes result(image.elements * formula.shape.type.bytes());
+    const auto words = frame_for(
+        image, formula, {reinterpret_cast<Address>(result.data()) - formula.offset, 0, image.elements}, inputs);
+
+    // If it crashes or hangs, this process goes with it, and the parent reports what was announced here.
+    const Finding blame{.code = Code::plugin,
+                        .message = culprit(image, formula) + " failed, not the kernel under test",
+                        .location = formula.location};
+    const auto announce = [&](const Progress& now) {
+        if (toolbox_.progress) toolbox_.progress(now);
+    };
+    announce({"computing " + image.name + " on the host", {}, blame, toolbox_.patience.seconds});
+    frame::Refusal refusal{};
+    {
+        const HostFunction function(*formula.library);
+        rounds([&] {
+            if (refusal.raised == 0) refusal = function(words);
+        });
+    }
+    announce({"preparing buffers"});
+    check_refusal(refusal, image, formula);
+    return result;
+}
+
+void Producer::upload(const Image& image, const Formula& formula, const Range& range,
+                      const std::function<void(std::span<std::byte>, std::int64_t)>& read) {
+    Device& device = toolbox_.device();
+    const std::int64_t width = formula.shape.type.bytes(),
+                       per_piece = std::max<std::int64_t>(piece_bytes / image.stride, 1);
+    // Reading a file is slower than copying it to a GPU, so several pieces are read ahead.
+    const bool large = range.end - range.begin > per_piece;
+    std::vector<Bytes> pieces(large ? 4 : 1);
+    std::vector<std::future<void>> reads(pieces.size());
+    const auto start_read = [&](std::size_t slot, std::int64_t first) {
+        if (first >= range.end) return;
+        pieces[slot].resize(std::min(per_piece, range.end - first) * width);
+        reads[slot] =
+            std::async(large ? std::launch::async : std::launch::deferred, read, std::span(pieces[slot]), first);
+    };
+    for (std::size_t slot = 0; slot < pieces.size(); ++slot)
+        start_read(slot, range.begin + static_cast<std::int64_t>(slot) * per_piece);
+
+    std::size_t slot = 0;
+    for (std::int64_t first = range.begin; first < range.end; first += per_piece, slot = (slot + 1) % pieces.size()) {
+        reads[slot].get();
+        const Address to = range.address + first * image.stride;
+        if (width == image.stride) {
+            device.write(to, pieces[slot]);
+        } else {
+            const std::int64_t count = std::ssize(pieces[slot]) / width;
+            Bytes structs(count * image.stride);
+            device.read(structs, to);
+            for (std::int64_t k = 0; k < count; ++k)
+                std::memcpy(&structs[k * image.stride + formula.offset], &pieces[slot][k * width], width);
+            device.write(to, structs);
+        }
+        start_read(slot, first + std::ssize(pieces) * per_piece);
+    }
+}
+
+}  // namespace runner

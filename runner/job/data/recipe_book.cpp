@@ -1,0 +1,341 @@
+#include "job/data/recipe_book.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <cstring>
+#include <future>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "job/data/data_file.hpp"
+
+namespace runner {
+namespace {
+
+std::string as_text(const Bytes& bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
+
+ExpressionScope scope_of(const Plan& plan) {
+    ExpressionScope scope{.macros = plan.macros};
+    for (const Buffer& buffer : plan.buffers) {
+        scope.tensors.push_back({buffer.name, static_cast<int>(buffer.shape.size()), buffer.element_bytes});
+        for (const Field& field : buffer.fields)
+            scope.tensors.back().members.push_back({field.name, field.offset, field.type});
+    }
+    for (const Constant& constant : plan.constants) scope.constants.push_back({constant.name, constant.type});
+    return scope;
+}
+
+std::optional<Number> literal_in(const std::string& text) {
+    const std::size_t digit = text.find_first_not_of("+-.");
+    if (digit > 2 || text[digit] < '0' || text[digit] > '9') return std::nullopt;
+    char* end = nullptr;
+    errno = 0;
+    const Integer whole =
+        text[0] == '-' ? Integer{std::strtoll(text.c_str(), &end, 0)} : Integer{std::strtoull(text.c_str(), &end, 0)};
+    if (*end == 0 && errno == 0) return whole;
+    const double real = std::strtod(text.c_str(), &end);
+    if (*end == 'f' && end[1] == 0) return double{static_cast<float>(real)};
+    return *end == 0 ? std::optional<Number>(real) : std::nullopt;
+}
+
+/// The four bytes that repeat through a buffer full of this number, if there are such. It then needs no compile.
+std::optional<std::uint32_t> pattern_of(const Number& number, Type type, const Location& location) {
+    std::byte bytes[8];
+    const int width = facts_of(type.scalar).bytes;
+    for (int offset = 0; offset < 8; offset += width)
+        if (!encode(number, type.scalar, bytes + offset))
+            throw Error(Code::manifest, fmt::format("{} is not a value of {}", to_string(number), name_of(type)),
+                        location);
+    const auto halves = std::bit_cast<std::array<std::uint32_t, 2>>(bytes);
+    return halves[0] == halves[1] ? std::optional(halves[0]) : std::nullopt;
+}
+
+std::string call_text(const Recipe::Plugin& plugin) {
+    return fmt::format("{}({})", plugin.name, join(plugin.arguments, ", "));
+}
+
+void require_plugin(PluginSearch& search, const std::string& name, const Location& location) {
+    if (search.find(name)) return;
+    std::vector<std::string> names;
+    for (const Plugin& plugin : search.all()) names.push_back(plugin.name);
+    const std::string suggestion = suggest_spelling(name, names);
+    throw Error(Code::manifest, fmt::format("there is no plugin `{}`", name), location,
+                suggestion.empty()
+                    ? fmt::format("write it as {}.cu or {}.cpp in {}", name, name, search.folders()[0].string())
+                    : suggestion);
+}
+
+std::string key_of(const Step& step) {
+    std::vector<std::string> parts = {step.program->key, step.kernel.symbol, to_string(step.launch.grid),
+                                      to_string(step.launch.block), std::to_string(step.launch.shared_bytes)};
+    for (const Bytes& argument : step.arguments) parts.push_back(as_text(argument));
+    for (const Step::Pointer& pointer : step.pointers)
+        parts.push_back(fmt::format("{} {} {}", pointer.argument, pointer.offset, pointer.buffer));
+    return digest_of_parts(parts);
+}
+
+}  // namespace
+
+RecipeBook::RecipeBook(const Plan& plan, std::uint64_t seed, bool wants_cubin, int threads,
+                       std::vector<std::string>& inputs)
+    : plan_(plan), seed_(seed), scope_(scope_of(plan)), search_(plan.manifest.parent_path()) {
+    const auto note_inputs = [&] {
+        inputs.insert(inputs.end(), search_.consulted().begin(), search_.consulted().end());
+        for (const Image& image : images_) {
+            for (const Formula& formula : image.formulas) {
+                if (formula.kind == Formula::Kind::file)
+                    inputs.push_back(std::get<Recipe::File>(formula.recipe->form).path);
+                if (formula.program)
+                    inputs.insert(inputs.end(), formula.program->inputs.begin(), formula.program->inputs.end());
+                if (formula.library)
+                    inputs.insert(inputs.end(), formula.library->inputs.begin(), formula.library->inputs.end());
+            }
+        }
+    };
+    try {
+        for (std::size_t index = 0; index < plan.buffers.size(); ++index) add_buffer(index);
+        compile_all(wants_cubin, threads);
+        std::set<const Image*> in_progress;
+        for (Image& image : images_) assign_key(image, in_progress);
+    } catch (const Error&) {
+        note_inputs();
+        throw;
+    }
+    note_inputs();
+}
+
+Image& RecipeBook::add_image(std::size_t buffer, std::string_view key_name, std::int64_t stride) {
+    const Buffer& owner = plan_.buffers[buffer];
+    return images_.emplace_back(Image{.name = fmt::format("the `{}` of `{}`", key_name, owner.name),
+                                      .buffer = buffer,
+                                      .shape = owner.shape,
+                                      .elements = owner.elements(),
+                                      .stride = stride});
+}
+
+const Image* RecipeBook::add_condition(std::size_t buffer, std::string_view key_name, const Expression& condition) {
+    Image& image = add_image(buffer, key_name, 1);
+    image.after_launch = key_name == "check";
+    if (image.after_launch) image.where = buffers_[buffer].where;
+    image.formulas.push_back(expression_formula(image, condition.text, {Scalar::boolean}, condition.location, false));
+    return &image;
+}
+
+void RecipeBook::add_buffer(std::size_t index) {
+    const Buffer& buffer = plan_.buffers[index];
+    BufferImages& images = buffers_.emplace_back();
+    if (buffer.where) images.where = add_condition(index, "where", *buffer.where);
+    Image *initial = nullptr, *expected = nullptr;
+    for (const Field& field : buffer.fields) {
+        BufferImages::OfField& own = images.fields.emplace_back();
+        if (field.init) {
+            if (!initial) images.initial = initial = &add_image(index, "init", buffer.element_bytes);
+            add_formula(*initial, *field.init, field.type, field.offset, false);
+        }
+        if (field.expect && std::holds_alternative<Recipe::Total>(field.expect->form)) {
+            Image& total = add_image(index, "expect", 8);
+            total.shape = {total.elements = 1};
+            add_formula(total, *field.expect, {facts_of(field.type.scalar).is_float() ? Scalar::f64 : Scalar::i64}, 0,
+                        true);
+            own.total = &total;
+        } else if (field.expect) {
+            if (!expected) images.expected = expected = &add_image(index, "expect", buffer.element_bytes);
+            expected->where = images.where;
+            add_formula(*expected, *field.expect, field.type, field.offset, buffer.fields.size() == 1);
+        }
+        if (field.check) own.check = add_condition(index, "check", *field.check);
+    }
+    if (expected) expected->base = initial;
+}
+
+void RecipeBook::add_formula(Image& image, const Recipe& recipe, Type type, std::int64_t offset, bool for_expect) {
+    Formula formula{.location = recipe.location, .shape = {type}};
+    if (const auto* expression = std::get_if<Expression>(&recipe.form)) {
+        formula = expression_formula(image, expression->text, type, expression->location, for_expect);
+    } else if (const auto* total = std::get_if<Recipe::Total>(&recipe.form)) {
+        formula = expression_formula(image, total->expression, type, recipe.location, for_expect);
+    } else if (const auto* plugin = std::get_if<Recipe::Plugin>(&recipe.form)) {
+        require_plugin(search_, plugin->name, recipe.location);
+        formula = expression_formula(image, call_text(*plugin), type, recipe.location, for_expect);
+    } else if (std::holds_alternative<Recipe::List>(recipe.form)) {
+        formula.kind = Formula::Kind::list;
+    } else if (std::holds_alternative<Recipe::File>(recipe.form)) {
+        formula.kind = Formula::Kind::file;
+    } else {
+        formula.kind = Formula::Kind::reference;
+        for (const Step::Pointer& pointer : std::get<Recipe::Reference>(recipe.form).step->pointers)
+            if (plan_.buffers[pointer.buffer].fields[0].init && pointer.buffer != image.buffer)
+                formula.translation.tensors.insert({pointer.buffer});
+    }
+    formula.offset = offset;
+    formula.recipe = &recipe;
+    image.formulas.push_back(std::move(formula));
+    // A file of the wrong shape or type is refused before anything runs, under `check` too.
+    if (const auto* file = std::get_if<Recipe::File>(&recipe.form)) [[maybe_unused]]
+        const DataFile checked(file->path, type, image.shape, recipe.location);
+}
+
+Formula RecipeBook::expression_formula(const Image& image, const std::string& text, Type type, const Location& location,
+                                       bool for_expect) {
+    Formula formula{.location = location,
+                    .shape = {type, static_cast<int>(image.shape.size())},
+                    .stream = hash64(fmt::format("{} {}", image.name, image.formulas.size()), seed_)};
+    if (const auto number = literal_in(text)) {
+        const auto pattern = pattern_of(*number, type, location);
+        if (pattern && type.bytes() == image.stride && !image.where) {
+            formula.kind = Formula::Kind::pattern;
+            formula.pattern = *pattern;
+            return formula;
+        }
+    }
+    const Translation& translation = formula.translation = translate(text, scope_, search_, location);
+    if (translation.is_call && translation.plugins[0].kind != Plugin::Kind::element) {
+        formula.kind =
+            translation.plugins[0].kind == Plugin::Kind::host ? Formula::Kind::host : Formula::Kind::whole_buffer;
+        return formula;
+    }
+    if (translation.plugins.empty() || translation.tensors.empty()) return formula;
+    formula.shape.noise = for_expect && type.lanes == 1 && facts_of(type.scalar).is_float();
+    // Few results from much data: one thread for each would leave the device idle.
+    std::int64_t largest = 0;
+    for (const Translation::Use& use : translation.tensors)
+        largest = std::max(largest, plan_.buffers[use.tensor].elements());
+    const std::int64_t share = largest / std::max<std::int64_t>(image.elements, 1);
+    formula.shape.teams = share >= 512 && image.elements <= 16384;
+    formula.team = static_cast<int>(std::bit_floor(std::clamp<std::uint64_t>(share / 64, warp_size, 1024)));
+    return formula;
+}
+
+void RecipeBook::compile(Formula& formula, bool wants_cubin) const {
+    GeneratedRequest request = generate_formula(formula.translation, scope_, formula.shape, search_);
+    request.include_folders.insert(
+        request.include_folders.end(), plan_.include_folders.begin(),
+        request.include_folders.empty() ? plan_.include_folders.begin() : plan_.include_folders.end());
+    request.architecture = plan_.steps[0].program->architecture;
+    request.wants_cubin = wants_cubin;
+    try {
+        if (formula.kind == Formula::Kind::host)
+            formula.library = compile_host(request);
+        else
+            formula.program = compile_generated(request);
+    } catch (const CompileError& error) {
+        PluginSearch search = search_;  // Other threads are compiling.
+        throw blame_formula(error, formula.translation, scope_, search, formula.location);
+    }
+}
+
+void RecipeBook::compile_all(bool wants_cubin, int threads) {
+    std::deque<std::future<void>> running;
+    const auto finish_oldest = [&] {
+        running.front().get();
+        running.pop_front();
+    };
+    for (Image& image : images_) {
+        for (Formula& formula : image.formulas) {
+            if (formula.translation.code.empty()) continue;
+            if (std::ssize(running) >= threads) finish_oldest();
+            running.push_back(std::async(threads > 1 ? std::launch::async : std::launch::deferred,
+                                         [=, this, &formula] { compile(formula, wants_cubin); }));
+        }
+    }
+    while (!running.empty()) finish_oldest();
+}
+
+const Image* RecipeBook::resolve(const Image& user, Translation::Use use) const {
+    const BufferImages& images = buffers_[use.tensor];
+    if (use.expected)
+        return images.expected                                  ? images.expected
+               : plan_.buffers[use.tensor].access == Access::in ? images.initial
+                                                                : nullptr;
+    return user.after_launch ? nullptr : images.initial;
+}
+
+void RecipeBook::assign_key(Image& image, std::set<const Image*>& in_progress) {
+    if (!image.key.empty()) return;
+    if (!in_progress.insert(&image).second)
+        throw Error(Code::manifest, fmt::format("{} depends on itself", image.name), image.formulas[0].location);
+    std::vector<std::string> parts = {image.name, format_coordinates(image.elements - 1, image.shape),
+                                      std::to_string(image.stride)};
+    const auto depend_on = [&](const Image* other) {
+        if (other) assign_key(*const_cast<Image*>(other), in_progress);
+        parts.push_back(other ? other->key : "");
+    };
+    depend_on(image.is_plain() && image.formulas[0].kind != Formula::Kind::reference ? nullptr : image.base);
+    depend_on(image.where);
+    for (const Formula& formula : image.formulas) {
+        parts.push_back(
+            fmt::format("{} {} {} {}", formula.offset, name_of(formula.shape.type), formula.stream, formula.pattern));
+        parts.push_back(formula.program ? formula.program->key : formula.library ? formula.library->key : "");
+        for (const std::size_t constant : formula.translation.constants)
+            parts.push_back(as_text(plan_.constants[constant].bytes));
+        for (const Translation::Use& use : formula.translation.tensors) {
+            const Image* used = resolve(image, use);
+            const std::string& name = plan_.buffers[use.tensor].name;
+            if (!used && use.expected)
+                throw Error(Code::manifest, fmt::format("`{}` has no `expect` for each element", name),
+                            formula.location);
+            if (!used && !image.after_launch)
+                throw Error(
+                    Code::manifest, fmt::format("`{}` has no contents before the launch, since it has no `init`", name),
+                    formula.location,
+                    fmt::format(
+                        "expected({}) is its right value after the launch; a `check` sees what the kernel wrote",
+                        name));
+            depend_on(used);
+        }
+        if (!formula.recipe) continue;
+        const auto& form = formula.recipe->form;
+        if (const auto* list = std::get_if<Recipe::List>(&form)) parts.push_back(as_text(list->bytes));
+        if (const auto* file = std::get_if<Recipe::File>(&form)) parts.push_back(file_stamp(file->path));
+        if (const auto* plugin = std::get_if<Recipe::Plugin>(&form); plugin && plugin->launch)
+            parts.push_back(to_string(plugin->launch->grid) + to_string(plugin->launch->block));
+        if (const auto* reference = std::get_if<Recipe::Reference>(&form)) {
+            parts.push_back(key_of(*reference->step));
+            for (std::size_t index = 0; index < buffers_.size(); ++index)
+                if (plan_.buffers[index].symbol && buffers_[index].initial != &image)
+                    depend_on(buffers_[index].initial);
+        }
+    }
+    image.key = digest_of_parts(parts);
+}
+
+std::string RecipeBook::fingerprint() const {
+    std::vector<std::string> parts = {read_file(plan_.manifest).value_or("")};
+    for (const Step& step : plan_.steps) parts.push_back(key_of(step));
+    for (const Image& image : images_) parts.push_back(image.key);
+    return digest_of_parts(parts);
+}
+
+Image RecipeBook::baseline() {
+    const auto output =
+        std::ranges::find_if(buffers_, [](const BufferImages& images) { return images.expected != nullptr; });
+    const std::string help = "name a host plugin that does the same work: baseline: {plugin: NAME}";
+    if (output == buffers_.end() || !output->expected->is_plain())
+        throw Error(Code::manifest, "a CPU baseline needs a buffer of numbers with an `expect` for every element",
+                    {plan_.manifest});
+    Image image = *output->expected;
+    Formula& formula = image.formulas[0];
+    if (plan_.baseline) {
+        Recipe::Plugin plugin = std::get<Recipe::Plugin>(plan_.baseline->form);
+        require_plugin(search_, plugin.name, plan_.baseline->location);
+        const bool takes_inputs = plugin.arguments.empty();
+        for (std::size_t index = 0; takes_inputs && index < buffers_.size(); ++index)
+            if (buffers_[index].initial) plugin.arguments.push_back(plan_.buffers[index].name);
+        formula = expression_formula(image, call_text(plugin), formula.shape.type, plan_.baseline->location, false);
+        for (const Translation::Use& use : formula.translation.tensors)
+            if (!resolve(image, use))
+                throw Error(Code::manifest, "a baseline takes only buffers that have an `init`", formula.location);
+    }
+    if (formula.kind != Formula::Kind::element && formula.kind != Formula::Kind::host)
+        throw Error(Code::manifest, fmt::format("{} cannot run on the host as a baseline", image.name),
+                    formula.location, help);
+    formula.kind = Formula::Kind::host;
+    formula.shape = {formula.shape.type, formula.shape.rank, false, false, true};
+    compile(formula, false);
+    return image;
+}
+
+}  // namespace runner

@@ -1,0 +1,17 @@
+#include "job/data/store.hpp"
+
+#include <algorithm>
+
+namespace runner {
+
+void Store::make_room_for(const RecipeBook& book, bool spare_some) {
+    const auto unused = [&](const auto& entry) {
+        return std::ranges::count(book.images(), entry.first, &Image::key) == 0;
+    };
+    std::int64_t bytes = 0;
+    for (const auto& entry : kept_)
+        if (unused(entry)) bytes += std::max<std::int64_t>(entry.second->memory->bytes, 2 << 20);  // A GPU's page.
+    if (!spare_some || bytes > 64 << 20) std::erase_if(kept_, unused);
+}
+
+}  // namespace runner

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "job/data/recipe_book.hpp"
+
+namespace runner {
+
+/// NaN as half, bfloat16, float and double alike. The two differ in every byte.
+constexpr std::uint32_t poison = 0x7ff57ff5, other_poison = 0xfff2fff2;
+
+/// An image in device memory.
+struct Contents {
+    std::unique_ptr<Memory> memory;
+    std::unique_ptr<Memory> noise;
+    std::optional<std::uint64_t> checksum;  ///< Taken before a kernel is first given this very memory.
+
+    Address address() const { return memory->address; }
+};
+
+/// Keeps contents by their image's key, so that jobs with the same inputs and references compute them once.
+class Store {
+public:
+    std::shared_ptr<Contents> find(const std::string& key) const {
+        const auto found = kept_.find(key);
+        return found == kept_.end() ? nullptr : found->second;
+    }
+    void keep(const std::string& key, std::shared_ptr<Contents> contents) { kept_[key] = std::move(contents); }
+    void forget(const std::string& key) { kept_.erase(key); }
+
+    /// Frees what the book does not use, unless that is little and `spare_some` allows it to stay.
+    void make_room_for(const RecipeBook& book, bool spare_some);
+
+private:
+    std::map<std::string, std::shared_ptr<Contents>> kept_;
+};
+
+}  // namespace runner

@@ -1,0 +1,107 @@
+#include "job/execution.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "job/data/data_file.hpp"
+#include "job/timing/timer.hpp"
+
+namespace runner {
+namespace {
+
+template <class T>
+void append(std::vector<T>& list, const std::vector<T>& more) {
+    list.insert(list.end(), more.begin(), more.end());
+}
+
+void reserve_memory(Bench& bench, const RecipeBook& book) {
+    for (const bool spare_some : {true, false}) {
+        bench.store.make_room_for(book, spare_some);
+        const MemoryNeed need = memory_need(book, bench.store);
+        const std::int64_t checkers =
+            bench.gpu() ? 0 : static_cast<CpuDevice&>(*bench.device).checker_bytes(need.inputs, need.outputs);
+        const std::int64_t total = need.additional + checkers;
+        if (total < 16 << 20)
+            return;  // Asking costs more than a small job, and an allocation that fails says the same.
+        const std::int64_t free = bench.device->free_bytes();
+        if (total <= free) return;
+        if (spare_some) continue;
+        const auto largest = std::ranges::max_element(book.plan().buffers, {}, &Buffer::bytes);
+        throw Error(
+            Code::out_of_memory,
+            fmt::format("the job needs {}: {} of buffers, and the rest to {} them; {} has {} free", format_bytes(total),
+                        format_bytes(need.inputs + need.outputs), bench.gpu() ? "verify" : "check and verify",
+                        bench.gpu() ? bench.device->label().name : "this machine", format_bytes(free)),
+            largest->location, "verify at a smaller size, with --set");
+    }
+}
+
+void save_outputs(Workspace& workspace) {
+    const std::vector<Buffer>& buffers = workspace.producer().book().plan().buffers;
+    for (std::size_t index = 0; index < buffers.size(); ++index)
+        if (buffers[index].save)
+            save_buffer(workspace.producer().toolbox().device(), workspace.slot(index).contents->address(),
+                        buffers[index], *buffers[index].save);
+}
+
+}  // namespace
+
+bool execute(Bench& bench, RecipeBook& book, const Job& job, const Patience& patience, bool timed, Result& result) {
+    const ProgressCallback& progress = bench.toolbox.progress;
+    const auto announce = [&](const char* stage) {
+        if (progress) progress({stage});
+    };
+    announce("preparing buffers");
+    bench.toolbox.trim();
+    reserve_memory(bench, book);
+    Producer producer(bench.toolbox, bench.store, book);
+    Workspace workspace(producer);
+    Verifier verifier(workspace);
+    workspace.reset(poison);
+
+    announce(bench.gpu() ? "running on the GPU" : "running on the CPU");
+    Supervision supervision{
+        .timeout_seconds = patience.seconds, .timeout_spares_progress = patience.spares_progress, .progress = progress};
+    const Outcome outcome = workspace.run(supervision);
+    result.kernel_output += outcome.printed;
+    append(result.findings, outcome.findings);
+    if (outcome.finished || has_error(outcome.findings)) append(result.checks, outcome.checks);
+    if (!outcome.finished) return false;
+
+    announce("verifying");
+    supervision.checkers = false;
+    const auto run_again = [&] { return workspace.run(supervision); };
+    const Verdict verdict = verifier.judge(run_again);
+    append(result.findings, verdict.findings);
+    append(result.checks, verdict.checks);
+    result.outputs = verdict.outputs;
+    if (bench.device->lost()) return false;
+    if (job.save) save_outputs(workspace);
+    if (has_error(result.findings)) return false;
+    if (job.mode != Mode::rank) append(result.findings, verifier.find_weak_checks());
+
+    if (!bench.gpu() && job.mode == Mode::bench)
+        result.remarks.emplace_back("Timing needs a GPU; this run was on the CPU, so nothing was timed.");
+    if (!bench.gpu() || !timed) return verdict.is_complete();
+    announce("timing");
+    Timing timing = time_kernel(*bench.gpu(), workspace, job, *outcome.microseconds, patience.seconds);
+    if (job.mode == Mode::bench) {
+        for (Finding& finding : verifier.judge(run_again).findings) {
+            finding.message = "after the timed runs, " + finding.message;
+            result.findings.push_back(std::move(finding));
+        }
+        if (has_error(result.findings)) return false;
+        add_context(timing, *bench.gpu(), *bench.gpu_target, book.plan(), result.remarks);
+        if (job.baseline) timing.cpu_baseline_us = time_baseline(book, producer, verifier);
+    } else {
+        workspace.collect();
+        if (!workspace.changed_inputs().empty())
+            throw Error(Code::input_modified, "when it was run again, the kernel changed an input");
+    }
+    result.timing = timing;
+    return verdict.is_complete();
+}
+
+}  // namespace runner

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "launch/target.hpp"
+
+// Compiling and sampling start before the driver can say which GPU this is, so they assume the one last seen.
+namespace runner {
+
+Target likely_gpu();
+void remember_gpu(const Target& gpu);
+
+}  // namespace runner

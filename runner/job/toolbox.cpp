@@ -1,0 +1,87 @@
+#include "job/toolbox.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace runner {
+namespace {
+
+constexpr std::int64_t block_threads = 256;
+constexpr std::int64_t most_samples = 4096;
+constexpr std::size_t most_modules = 64;
+
+}  // namespace
+
+Module& Toolbox::module_for(const Program& program) {
+    std::unique_ptr<Module>& module = modules_[program.key];
+    if (!module) module = device_.load(program);
+    return *module;
+}
+
+void Toolbox::trim() {
+    if (modules_.size() > most_modules)
+        std::erase_if(modules_, [&](const auto& entry) { return entry.first != verifier_->key; });
+}
+
+Launch Toolbox::launch_over(std::int64_t items) {
+    // Enough blocks to fill any GPU, then up to 32 items a thread. Short blocks let the CPU device show its progress.
+    const std::int64_t blocks = ceil_div(items, block_threads);
+    return {{std::clamp<std::int64_t>(std::max(std::min<std::int64_t>(blocks, 4096), blocks / 32), 1, 1 << 24)},
+            {block_threads}};
+}
+
+std::optional<Finding> Toolbox::run(const Call& call, const std::string& stage) {
+    Supervision supervision{
+        .checkers = false, .timeout_seconds = patience.seconds, .timeout_spares_progress = patience.spares_progress};
+    if (progress) supervision.progress = [&](const Progress& now) { progress({stage, now.fraction}); };
+    const Outcome outcome = device_.launch(call, supervision);
+    return outcome.findings.empty() ? std::nullopt : std::optional(outcome.findings.front());
+}
+
+void Toolbox::run_verifier(const char* kernel, std::int64_t items, std::vector<Bytes> arguments,
+                           std::span<std::byte> result) {
+    if (!answer_) answer_ = device_.allocate(most_samples * sizeof(double[2]));
+    device_.fill(answer_->address, std::ssize(result), 0);
+    arguments.push_back(bytes_of(answer_->address));
+    if (const auto failure =
+            run({&module_for(*verifier_), kernel, launch_over(items), std::move(arguments)}, "verifying"))
+        throw Error(failure->code == Code::timeout ? Code::timeout : Code::environment,
+                    "the output could not be verified: " + failure->message);
+    device_.read(result, answer_->address);
+}
+
+template <class T>
+T Toolbox::ask_verifier(const char* kernel, std::int64_t items, std::vector<Bytes> arguments) {
+    T answer{};
+    if (items > 0) run_verifier(kernel, items, std::move(arguments), std::as_writable_bytes(std::span(&answer, 1)));
+    return answer;
+}
+
+// Each thread of these ends with a reduction, so it is given several items.
+constexpr std::int64_t items_per_thread = 8;
+
+verify::Tally Toolbox::compare(const verify::Comparison& comparison) {
+    return ask_verifier<verify::Tally>("compare", ceil_div(comparison.end - comparison.begin, items_per_thread),
+                                       {bytes_of(comparison)});
+}
+
+std::vector<std::array<double, 2>> Toolbox::sample(const verify::Comparison& comparison) {
+    const std::int64_t count = std::min<std::int64_t>(comparison.end, most_samples);
+    std::vector<std::array<double, 2>> pairs(count);
+    if (count > 0)
+        run_verifier("sample", count, {bytes_of(comparison), bytes_of(count)},
+                     std::as_writable_bytes(std::span(pairs)));
+    return pairs;
+}
+
+std::uint64_t Toolbox::checksum(Address address, std::int64_t bytes) {
+    return ask_verifier<std::uint64_t>("checksum", ceil_div(bytes, 8 * items_per_thread),
+                                       {bytes_of(address), bytes_of(bytes)});
+}
+
+verify::Damage Toolbox::find_damage(Address address, std::int64_t bytes, std::uint32_t pattern) {
+    return ask_verifier<verify::Damage>("find_damage", ceil_div(bytes, items_per_thread),
+                                        {bytes_of(address), bytes_of(bytes), bytes_of(pattern)});
+}
+
+}  // namespace runner

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "device/device.hpp"
+#include "plugin/device/verify.hpp"
+
+namespace runner {
+
+template <class T>
+Bytes bytes_of(const T& value) {
+    const auto bytes = std::as_bytes(std::span(&value, 1));
+    return {bytes.begin(), bytes.end()};
+}
+
+/// How long work on a device may take.
+struct Patience {
+    double seconds = 10;
+    bool spares_progress = true;  ///< On the CPU, a launch that is finishing blocks may go on.
+};
+
+/// Runs the runner's own kernels on a device, and keeps them loaded between jobs.
+class Toolbox {
+public:
+    Toolbox(Device& device, std::shared_ptr<const Program> verifier)
+        : device_(device), verifier_(std::move(verifier)) {}
+
+    Device& device() const { return device_; }
+    Module& module_for(const Program& program);
+    /// Between jobs.
+    void trim();
+
+    /// A grid-stride launch over this many items.
+    static Launch launch_over(std::int64_t items);
+    /// With the checkers off. Returns what went wrong, if anything did.
+    std::optional<Finding> run(const Call& call, const std::string& stage);
+
+    verify::Tally compare(const verify::Comparison& comparison);
+    /// Pairs of a right value and its update, from all over the buffer.
+    std::vector<std::array<double, 2>> sample(const verify::Comparison& comparison);
+    std::uint64_t checksum(Address address, std::int64_t bytes);
+    verify::Damage find_damage(Address address, std::int64_t bytes, std::uint32_t pattern);
+
+    Patience patience;
+    ProgressCallback progress;
+
+private:
+    /// Runs a kernel of the verifier whose last argument is where it puts a zeroed result.
+    void run_verifier(const char* kernel, std::int64_t items, std::vector<Bytes> arguments,
+                      std::span<std::byte> result);
+    template <class T>
+    T ask_verifier(const char* kernel, std::int64_t items, std::vector<Bytes> arguments);
+
+    Device& device_;
+    std::shared_ptr<const Program> verifier_;
+    std::map<std::string, std::unique_ptr<Module>> modules_;
+    std::unique_ptr<Memory> answer_;
+};
+
+}  // namespace runner

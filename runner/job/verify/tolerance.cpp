@@ -1,0 +1,73 @@
+#include "job/verify/tolerance.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace runner {
+namespace {
+
+struct Defaults {
+    double rtol;
+    double share_of_scale;  ///< atol, as a share of the right values' lower quartile.
+};
+
+Defaults defaults_for(Scalar scalar) {
+    switch (scalar) {
+        case Scalar::f64: return {1e-13, 1e-12};
+        case Scalar::f32: return {1e-5, 6e-5};
+        case Scalar::f16: return {2e-3, 4e-3};
+        case Scalar::bf16: return {0x1p-7, 0x1p-7};
+        default: return {std::ldexp(1, -facts_of(scalar).mantissa_bits), 0};
+    }
+}
+
+/// Among the magnitudes that are finite and not zero. A few huge values cannot move it.
+double quantile_of(const std::vector<std::array<double, 2>>& samples, std::size_t which, double fraction) {
+    std::vector<double> sizes;
+    for (const auto& sample : samples)
+        if (std::isfinite(sample[which]) && sample[which] != 0) sizes.push_back(std::abs(sample[which]));
+    if (sizes.empty()) return 0;
+    const auto place = sizes.begin() + static_cast<std::ptrdiff_t>(fraction * static_cast<double>(sizes.size() - 1));
+    std::nth_element(sizes.begin(), place, sizes.end());
+    return *place;
+}
+
+}  // namespace
+
+verify::Rule rule_for(Scalar scalar, const Tolerance& given, const std::vector<std::array<double, 2>>& samples,
+                      bool is_update) {
+    const ScalarFacts& facts = facts_of(scalar);
+    if (!facts.is_float()) return {.rtol = given.rtol.value_or(0), .atol = given.atol.value_or(0)};
+
+    const Defaults defaults = defaults_for(scalar);
+    const bool is_default = !given.rtol && !given.atol;
+    const double epsilon = std::ldexp(1, -facts.mantissa_bits),
+                 smallest_normal = std::ldexp(1, 2 - (1 << (facts.exponent_bits - 1)));
+    const double scale = quantile_of(samples, 0, 0.25), median = quantile_of(samples, 0, 0.5);
+    return {.rtol = given.rtol.value_or(defaults.rtol),
+            .atol = given.atol.value_or(std::max(defaults.share_of_scale * scale, smallest_normal * epsilon)),
+            .takes_larger = is_default ? 1 : 0,
+            // Narrow types are added up in float.
+            .precision = !is_default             ? 0
+                         : scalar == Scalar::f64 ? 0x1p-52
+                                                 : 0x1p-24,
+            .update_share = is_default && is_update ? 0.05 : 0,
+            .typical_update = quantile_of(samples, 1, 0.5),
+            .spacing = epsilon,
+            .smallest_normal = smallest_normal,
+            .residue_low = 0x1p-62 * median,
+            .residue_high = 0x1p-44 * median};
+}
+
+bool loses_small_values(const verify::Tally& tally) {
+    // Cancellation gives all values near zero the same absolute error, so for each that it wipes out, it leaves
+    // hundreds merely beyond rtol. Without those, the lost ones were small in their own right.
+    return tally.lost > 0 && tally.lost * 20 > tally.rescued;
+}
+
+verify::Format format_of(Scalar scalar) {
+    const ScalarFacts& facts = facts_of(scalar);
+    return {facts.bytes, facts.is_signed ? 1 : 0, facts.exponent_bits, facts.mantissa_bits};
+}
+
+}  // namespace runner

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "job/plan/plan.hpp"
+#include "plugin/device/verify.hpp"
+
+namespace runner {
+
+/// The rule that a column is held to. docs/verification.md gives the reasons. `samples` are pairs of a right value and
+/// its change from before the launch.
+verify::Rule rule_for(Scalar scalar, const Tolerance& given, const std::vector<std::array<double, 2>>& samples,
+                      bool is_update);
+
+/// Whether values that pass only by atol are too often wholly wrong for cancellation to explain it.
+bool loses_small_values(const verify::Tally& tally);
+
+verify::Format format_of(Scalar scalar);
+
+}  // namespace runner

@@ -1,0 +1,321 @@
+#include "job/verify/verifier.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "job/data/data_file.hpp"
+#include "job/verify/tolerance.hpp"
+
+namespace runner {
+namespace {
+
+bool is_verified(const Field& field) { return field.expect || field.check; }
+
+void add_once(std::vector<std::string>& checks, const std::string& name) {
+    if (std::ranges::count(checks, name) == 0) checks.push_back(name);
+}
+
+void append(std::vector<Finding>& findings, std::vector<Finding> more) {
+    std::ranges::move(more, std::back_inserter(findings));
+}
+
+struct Total {
+    Bytes bytes;      ///< A double or an int64.
+    double norm = 0;  ///< The root of the sum of squares.
+};
+
+/// On the host: partial results are few.
+Total total_of(Device& device, const Column& column) {
+    const verify::Comparison& c = column.comparison;
+    long double real = 0, squares = 0;
+    std::uint64_t whole = 0;
+    const std::int64_t per_piece = std::max<std::int64_t>(piece_bytes / c.stride, 1);
+    Bytes piece, wanted;
+    for (std::int64_t first = 0; first < c.end; first += per_piece) {
+        const std::int64_t count = std::min<std::int64_t>(per_piece, c.end - first);
+        piece.resize((count - 1) * c.stride + std::int64_t{c.lanes} * c.format.bytes);
+        device.read(piece, c.actual + first * c.stride);
+        wanted.assign(count, std::byte{1});
+        if (c.where != 0) device.read(wanted, c.where + first);
+        for (std::int64_t k = 0; k < count * c.lanes; ++k) {
+            if (wanted[k / c.lanes] == std::byte{0}) continue;
+            const Number value = decode(column.scalar, &piece[k / c.lanes * c.stride + k % c.lanes * c.format.bytes]);
+            if (const auto* integer = std::get_if<Integer>(&value)) whole += static_cast<std::uint64_t>(*integer);
+            real += to_double(value);
+            squares += to_double(value) * to_double(value);
+        }
+    }
+    return {facts_of(column.scalar).is_float() ? bytes_of(static_cast<double>(real)) : bytes_of(whole),
+            std::sqrt(static_cast<double>(squares))};
+}
+
+}  // namespace
+
+bool Verdict::is_complete() const { return !outputs.empty() && std::ranges::all_of(outputs, &OutputSummary::verified); }
+
+Verifier::Verifier(Workspace& workspace)
+    : workspace_(workspace),
+      producer_(workspace.producer()),
+      toolbox_(producer_.toolbox()),
+      plan_(producer_.book().plan()) {
+    for (const Image& image : producer_.book().images())
+        if (!image.after_launch) hold(producer_.get(image));
+    for (std::size_t buffer = 0; buffer < plan_.buffers.size(); ++buffer)
+        if (!workspace.slot(buffer).is_input() && plan_.buffers[buffer].access != Access::scratch)
+            for (std::size_t field = 0; field < plan_.buffers[buffer].fields.size(); ++field) add_output(buffer, field);
+}
+
+Address Verifier::hold(std::shared_ptr<Contents> contents) {
+    return held_.emplace_back(std::move(contents))->address();
+}
+
+Column Verifier::column_of(std::size_t buffer, const Field& field) const {
+    const Buffer& owner = plan_.buffers[buffer];
+    return {.name = owner.name,
+            .member = field.name.empty() ? "" : "." + field.name,
+            .shape = owner.shape,
+            .scalar = field.type.scalar,
+            .location = owner.location,
+            .expect_location = field.expect ? field.expect->location : Location(),
+            .check_location = field.check ? field.check->location : Location(),
+            .comparison = {.actual = workspace_.slot(buffer).contents->address() + field.offset,
+                           .stride = owner.element_bytes,
+                           .actual_stride = owner.element_bytes,
+                           .end = owner.elements(),
+                           .lanes = field.type.lanes,
+                           .poison = poison,
+                           .format = format_of(field.type.scalar)}};
+}
+
+void Verifier::add_output(std::size_t buffer, std::size_t index) {
+    const Buffer& owner = plan_.buffers[buffer];
+    const Field& field = owner.fields[index];
+    const BufferImages& images = producer_.book().of(buffer);
+    Output& output = outputs_.emplace_back(Output{buffer, index, column_of(buffer, field), is_verified(field)});
+    verify::Comparison& c = output.column.comparison;
+    const bool starts_known = field.init || (owner.symbol && !images.initial);
+    c.poisoned = starts_known ? 0 : 1;
+    if (starts_known) c.before = workspace_.slot(buffer).before->address() + field.offset;
+    // A member with `init` alone is an input, if the manifest says what becomes of other members.
+    c.read_only = starts_known && !output.verified &&
+                          (owner.access == Access::in || std::ranges::any_of(owner.fields, is_verified))
+                      ? 1
+                      : 0;
+    if (images.where) c.where = producer_.get(*images.where)->address();
+    if (!field.expect || images.fields[index].total) return;
+    const std::shared_ptr<Contents> expected = producer_.get(*images.expected);
+    c.expected = expected->address() + field.offset;
+    if (expected->noise) c.noise = expected->noise->address;
+    c.rule =
+        rule_for(field.type.scalar, field.tolerance,
+                 facts_of(field.type.scalar).is_float() ? toolbox_.sample(c) : std::vector<std::array<double, 2>>(),
+                 starts_known);
+}
+
+void Verifier::tally_outputs(Verdict& verdict) {
+    for (Output& output : outputs_) {
+        verify::Comparison& c = output.column.comparison;
+        if (const Image* check = producer_.book().of(output.buffer).fields[output.field].check)
+            c.check = hold(producer_.make(*check, workspace_.addresses()));
+        compare(toolbox_, output.column);
+        if (plan_.buffers[output.buffer].fields[output.field].expect) add_once(verdict.checks, "expect");
+        if (c.check != 0) add_once(verdict.checks, "check");
+        if (c.poisoned != 0) add_once(verdict.checks, "unwritten-output");
+    }
+}
+
+bool Verifier::poison_is_in_doubt() const {
+    return std::ranges::any_of(outputs_, [&](const Output& output) {
+        const verify::Comparison& c = output.column.comparison;
+        const bool is_nan = c.format.exponent_bits > 0 && c.format.bytes > 1;
+        // Outside `where`, a write of the very poison is likely enough only in a narrow type.
+        return c.poisoned != 0 && !is_nan &&
+               (output.column.tally.counts[verify::unwritten] > 0 || (c.where != 0 && c.format.bytes < 4));
+    });
+}
+
+Column Verifier::total_column(const Output& output) {
+    const Field& field = plan_.buffers[output.buffer].fields[output.field];
+    const std::shared_ptr<Contents> expected =
+        producer_.get(*producer_.book().of(output.buffer).fields[output.field].total);
+    const Total total = total_of(toolbox_.device(), output.column);
+    const ScalarFacts& facts = facts_of(field.type.scalar);
+    Column column = output.column;
+    column.is_total = true;
+    column.shape = {1};
+    column.scalar = facts.is_float() ? Scalar::f64 : Scalar::i64;
+    verify::Comparison& c = column.comparison;
+    c = {.actual = hold(producer_.make_blank(8)),
+         .expected = expected->address(),
+         .noise = expected->noise ? expected->noise->address : 0,
+         .stride = 8,
+         .end = 1,
+         .lanes = 1,
+         .format = format_of(column.scalar)};
+    toolbox_.device().write(c.actual, total.bytes);
+    c.rule = rule_for(field.type.scalar, field.tolerance, toolbox_.sample(c), false);
+    if (facts.is_float() && !field.tolerance.atol) {  // Each partial result was rounded to the buffer's type.
+        c.rule.atol = std::max(c.rule.atol, 4 * c.rule.spacing * total.norm);
+        c.rule.takes_larger = 0;
+        if (facts.bytes < 4) c.noise = 0;
+    }
+    compare(toolbox_, column);
+    return column;
+}
+
+void Verifier::judge_inputs(Verdict& verdict) {
+    for (const std::size_t buffer : workspace_.changed_inputs()) {
+        const std::shared_ptr<Contents> original = producer_.make(*producer_.book().of(buffer).initial);
+        const std::size_t known = verdict.findings.size();
+        for (const Field& field : plan_.buffers[buffer].fields) {
+            Column column = column_of(buffer, field);
+            column.comparison.before = original->address() + field.offset;
+            column.comparison.read_only = 1;
+            compare(toolbox_, column);
+            append(verdict.findings, findings_for(toolbox_, column));
+        }
+        const Buffer& input = plan_.buffers[buffer];
+        if (verdict.findings.size() == known)
+            verdict.findings.push_back({.code = Code::input_modified,
+                                        .message = fmt::format("`{}` changed, but it is an input", input.name),
+                                        .location = input.location,
+                                        .argument = input.name});
+    }
+    for (std::size_t buffer = 0; buffer < plan_.buffers.size(); ++buffer)
+        if (workspace_.slot(buffer).is_input()) add_once(verdict.checks, "input-modified");
+}
+
+Verdict Verifier::judge(const std::function<Outcome()>& run_again) {
+    Verdict verdict;
+    for (Output& output : outputs_) output.column.comparison.earlier = 0, output.column.comparison.poison = poison;
+    tally_outputs(verdict);
+    judge_inputs(verdict);
+    if (verdict.findings.empty() && poison_is_in_doubt()) {
+        std::vector<Address> earlier(plan_.buffers.size());
+        for (Output& output : outputs_) {
+            verify::Comparison& c = output.column.comparison;
+            const Buffer& buffer = plan_.buffers[output.buffer];
+            if (c.poisoned == 0) continue;
+            if (earlier[output.buffer] == 0)
+                toolbox_.device().copy(earlier[output.buffer] = hold(producer_.make_blank(buffer.bytes())),
+                                       workspace_.addresses()[output.buffer], buffer.bytes());
+            c.earlier = earlier[output.buffer] + buffer.fields[output.field].offset;
+            c.earlier_poison = poison;
+            c.poison = other_poison;
+        }
+        workspace_.reset(other_poison);
+        Outcome again = run_again();
+        if (!again.finished) return {std::move(again.findings)};
+        tally_outputs(verdict);
+        judge_inputs(verdict);
+    }
+
+    std::vector<Finding> of_outputs;
+    for (const Output& output : outputs_) {
+        append(of_outputs, findings_for(toolbox_, output.column));
+        if (output.column.comparison.read_only != 0) continue;
+        const bool by_total = producer_.book().of(output.buffer).fields[output.field].total &&
+                              output.column.tally.counts[verify::unwritten] == 0;
+        const Column judged = by_total ? total_column(output) : output.column;
+        if (by_total) append(of_outputs, findings_for(toolbox_, judged));
+        const double noise_atol = std::bit_cast<double>(judged.tally.largest_atol);
+        verdict.outputs.push_back({judged.name + judged.member, output.column.comparison.end, output.verified,
+                                   judged.comparison.rule.rtol,
+                                   noise_atol > 0 ? noise_atol : judged.comparison.rule.atol,
+                                   std::bit_cast<double>(judged.tally.largest_error),
+                                   std::bit_cast<double>(judged.tally.largest_relative_error)});
+    }
+    if (toolbox_.device().label().kind == "gpu") {
+        append(verdict.findings, workspace_.stray_writes());
+        verdict.checks.emplace_back("guards");
+    }
+    append(verdict.findings, std::move(of_outputs));
+    return verdict;
+}
+
+bool Verifier::passes_with(const Output& output, Address values, std::int64_t stride) {
+    Column column = output.column;
+    verify::Comparison& c = column.comparison;
+    c.actual = values, c.actual_stride = stride;
+    c.earlier = c.check = 0;
+    // Most differ within a few elements, which spares the whole pass.
+    for (const std::int64_t end : {std::min<std::int64_t>(c.end, 256), std::int64_t{c.end}}) {
+        c.end = end;
+        c.rule.lost_is_wrong = 0;
+        compare(toolbox_, column);
+        if (column.tally.counts[verify::wrong] > 0 || column.tally.counts[verify::unwritten] > 0) return false;
+    }
+    return true;
+}
+
+bool Verifier::would_pass(std::size_t buffer, Address values) {
+    const Output& output = *std::ranges::find(outputs_, buffer, &Output::buffer);
+    return passes_with(output, values, output.column.comparison.stride);
+}
+
+std::string Verifier::weakness_of(const Output& output) {
+    const Buffer& buffer = plan_.buffers[output.buffer];
+    const Field& field = buffer.fields[output.field];
+    const verify::Comparison& c = output.column.comparison;
+    const BufferImages& images = producer_.book().of(output.buffer);
+    if (images.fields[output.field].total || !output.verified || buffer.elements() == 0) return {};
+    if (field.check && field.expect) return {};
+    if (field.check) {
+        toolbox_.device().fill(workspace_.addresses()[output.buffer], buffer.bytes(), 0);
+        Column zeros = output.column;
+        zeros.comparison.earlier = 0;
+        try {
+            zeros.comparison.check = hold(producer_.make(*images.fields[output.field].check, workspace_.addresses()));
+        } catch (const Error&) {  // Zeros break the check itself, so they would not pass it.
+            return {};
+        }
+        return buffer.fields.size() == 1 && toolbox_.compare(zeros.comparison).counts[verify::fails_check] == 0
+                   ? "all zeros"
+                   : "";
+    }
+    if (c.before != 0 && buffer.fields.size() == 1 && passes_with(output, c.before, c.stride))
+        return "leaving it unchanged";
+
+    // A kernel that is meant to clear or to copy is not weakly checked.
+    const auto* expression = std::get_if<Expression>(&field.expect->form);
+    const std::string text = expression ? expression->text : "";
+    const Address zeros = hold(producer_.make_blank(field.type.bytes()));
+    toolbox_.device().fill(zeros, field.type.bytes(), 0);
+    if (passes_with(output, zeros, 0))
+        return !text.empty() && text.find_first_not_of("0.f") == std::string::npos ? "" : "all zeros";
+    for (std::size_t index = 0; index < plan_.buffers.size(); ++index) {
+        const Buffer& input = plan_.buffers[index];
+        if (text == input.name || text == input.name + "[i]") return {};
+    }
+    for (std::size_t index = 0; index < plan_.buffers.size(); ++index) {
+        const Buffer& input = plan_.buffers[index];
+        const auto& before = workspace_.slot(index).before;
+        if (before && index != output.buffer && input.fields.size() == 1 && input.fields[0].type == field.type &&
+            input.elements() == buffer.elements() && passes_with(output, before->address(), input.element_bytes))
+            return fmt::format("a copy of `{}`", input.name);
+    }
+    return {};
+}
+
+std::vector<Finding> Verifier::find_weak_checks() {
+    std::vector<Finding> findings;
+    for (const Output& output : outputs_) {
+        const std::string weakness = weakness_of(output);
+        const Column& column = output.column;
+        if (weakness.empty()) continue;
+        findings.push_back(
+            {.code = Code::weak_check,
+             .message =
+                 fmt::format("the check of `{}{}` is weak: {} would pass too", column.name, column.member, weakness),
+             .location = column.comparison.expected != 0 ? column.expect_location : column.check_location,
+             .help =
+                 "choose inputs that make the right result distinctive, such as uniform(-1, 1), or tighten the check",
+             .argument = column.name});
+    }
+    return findings;
+}
+
+}  // namespace runner

@@ -1,0 +1,234 @@
+#include "job/workspace.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace runner {
+namespace {
+
+/// A NaN of each buffer's own, so that copying one buffer's slack to another's shows.
+std::uint32_t slack_pattern(std::size_t buffer) { return 0x7ff47f81 + static_cast<std::uint32_t>(buffer % 0x70); }
+
+/// tex1Dfetch is the one-dimensional lookup with an integer coordinate.
+bool fetches_by_index(std::string_view ptx) {
+    const std::size_t start = ptx.find("tex.1d.");
+    return start != std::string_view::npos &&
+           ptx.substr(start, ptx.find_first_of(" \t", start) - start).ends_with(".s32");
+}
+
+void absorb(Outcome& total, Outcome part) {
+    std::ranges::move(part.findings, std::back_inserter(total.findings));
+    total.finished = part.finished;
+    total.blocks_finished += part.blocks_finished;
+    total.warp_instructions += part.warp_instructions;
+    total.checks = std::move(part.checks);
+    if (total.printed.size() <= printf_cap) {
+        total.printed += part.printed;
+        if (total.printed.size() > printf_cap && part.printed.size() <= printf_cap)
+            total.printed += "\n[the kernel's output is cut here]\n";
+    }
+    if (part.microseconds) total.microseconds = total.microseconds.value_or(0) + *part.microseconds;
+}
+
+}  // namespace
+
+Workspace::Workspace(Producer& producer)
+    : producer_(producer),
+      device_(producer.toolbox().device()),
+      plan_(producer.book().plan()),
+      module_(device_.load(*plan_.steps[0].program)) {
+    for (std::size_t index = 0; index < plan_.buffers.size(); ++index) add_slot(index);
+    if (!producer.is_lazy()) remember_variables();
+}
+
+Workspace::~Workspace() {
+    for (std::size_t index = 0; inputs_in_doubt_ && index < slots_.size(); ++index)
+        if (slots_[index].is_input()) producer_.store().forget(producer_.book().of(index).initial->key);
+}
+
+void Workspace::add_slot(std::size_t index) {
+    const Buffer& buffer = plan_.buffers[index];
+    const Image* initial = producer_.book().of(index).initial;
+    Slot& slot = slots_.emplace_back();
+    if (buffer.symbol) slot.variable = module_->variable(*buffer.symbol).address;
+    if (initial) {
+        slot.before = producer_.get(*initial);
+    } else if (buffer.symbol) {  // It starts as the source says.
+        slot.before = std::make_shared<Contents>(Contents{device_.allocate(buffer.bytes())});
+        device_.copy(slot.before->address(), slot.variable, buffer.bytes());
+    }
+    slot.contents = initial && buffer.access == Access::in ? slot.before
+                    : initial && producer_.is_lazy()       ? producer_.make(*initial)
+                                                           : producer_.make_blank(buffer.bytes());
+    const Memory& memory = *slot.contents->memory;
+    if (slot.is_input() && !producer_.is_lazy() && !slot.contents->checksum)
+        slot.contents->checksum = producer_.toolbox().checksum(memory.address, memory.bytes);
+    if (memory.slack_before > 0)
+        device_.fill(memory.address - memory.slack_before, memory.slack_before, slack_pattern(index));
+    if (memory.slack_after > 0) device_.fill(memory.address + memory.bytes, memory.slack_after, slack_pattern(index));
+
+    arguments_.push_back(memory.address);
+    if (!buffer.texture) return;
+    if (device_.label().kind != "gpu")
+        throw Error(Code::unsupported_instruction, "textures need a GPU", buffer.location);
+    try {
+        textures_.push_back(std::make_unique<gpu::TextureObject>(
+            gpu::TextureRequest{memory.address, buffer.fields[0].type, buffer.shape, buffer.texture->linear_filter,
+                                buffer.texture->normalized_coordinates, static_cast<int>(buffer.texture->addressing),
+                                fetches_by_index(plan_.steps[0].program->ptx)}));
+    } catch (Error& error) {
+        error.location = buffer.location;
+        throw;
+    }
+    arguments_.back() = textures_.back()->handle();
+}
+
+void Workspace::remember_variables() {
+    const std::string& text = plan_.steps[0].program->ptx;
+    if (text.find(".global .") == std::string::npos) return;
+    for (const ptx::Variable& variable : ptx::parse(text).variables) {
+        const bool named = std::ranges::count(plan_.buffers, variable.name, &Buffer::symbol) > 0;
+        const bool compiler_made = variable.name.starts_with('$') || variable.name.starts_with("__");
+        if (variable.space != ptx::Space::global || variable.external || named || compiler_made) continue;
+        try {
+            const Module::Variable place = module_->variable(variable.name);
+            const Memory& copy = *variables_.emplace_back(place.address, device_.allocate(place.bytes)).second;
+            device_.copy(copy.address, place.address, place.bytes);
+        } catch (const Error& error) {
+            if (error.code == Code::out_of_memory) throw;  // Otherwise ptxas dropped it, as nothing uses it.
+        }
+    }
+}
+
+void Workspace::restore() {
+    for (const auto& [address, copy] : variables_) device_.copy(address, copy->address, copy->bytes);
+    for (const Slot& slot : slots_) {
+        const Address to = slot.variable != 0                       ? slot.variable
+                           : slot.is_input() || producer_.is_lazy() ? 0
+                                                                    : slot.contents->address();
+        if (slot.before && to != 0) device_.copy(to, slot.before->address(), slot.before->memory->bytes);
+    }
+}
+
+void Workspace::reset(std::uint32_t with_poison) {
+    restore();
+    for (const Slot& slot : slots_)
+        if (!slot.before && !producer_.is_lazy())
+            device_.fill(slot.contents->address(), slot.contents->memory->bytes, with_poison);
+}
+
+Call Workspace::call_of(const Step& step, std::int64_t round) const {
+    std::vector<Address> arguments = arguments_;
+    if (step.swap && round % 2 == 1) std::swap(arguments[step.swap->first], arguments[step.swap->second]);
+    return call_for(step, *module_, arguments);
+}
+
+std::vector<Call> Workspace::calls() const {
+    std::vector<Call> all;
+    for (const Step& step : plan_.steps)
+        for (std::int64_t round = 0; round < step.repeat; ++round) all.push_back(call_of(step, round));
+    return all;
+}
+
+Outcome Workspace::run(Supervision supervision) {
+    for (std::size_t index = 0; index < slots_.size(); ++index) {
+        const Buffer& buffer = plan_.buffers[index];
+        if (!buffer.symbol)
+            supervision.buffers.push_back({slots_[index].contents->address(), buffer.bytes(), buffer.name,
+                                           buffer.element_bytes, buffer.shape, slots_[index].before != nullptr});
+    }
+    inputs_in_doubt_ = true;
+    Outcome total;
+    for (const Step& step : plan_.steps) {
+        for (std::int64_t round = 0; round < step.repeat; ++round) {
+            if (supervision.sample && supervision.sample->warp_instructions <= 0) {
+                total.finished = false;
+                return total;
+            }
+            Outcome part = device_.launch(call_of(step, round), supervision);
+            for (Finding& finding : part.findings) {
+                if (finding.location.file.empty()) finding.location = step.kernel.location;
+                if (plan_.steps.size() > 1) finding.step = static_cast<int>(&step - plan_.steps.data());
+            }
+            if (supervision.sample) supervision.sample->warp_instructions -= part.warp_instructions;
+            supervision.first_launch = false;
+            absorb(total, std::move(part));
+            const bool is_last = &step == &plan_.steps.back() && round + 1 == step.repeat;
+            if (has_error(total.findings) && !is_last) total.finished = false;
+            if (!total.finished) return total;
+        }
+    }
+    if (!producer_.is_lazy()) collect();
+    return total;
+}
+
+void Workspace::collect() {
+    inputs_in_doubt_ = true;
+    for (const Slot& slot : slots_)
+        if (slot.variable != 0) device_.copy(slot.contents->address(), slot.variable, slot.contents->memory->bytes);
+}
+
+std::vector<Address> Workspace::addresses() const {
+    std::vector<Address> all(slots_.size());
+    std::ranges::transform(slots_, all.begin(), [](const Slot& slot) { return slot.contents->address(); });
+    return all;
+}
+
+std::vector<std::size_t> Workspace::changed_inputs() {
+    std::vector<std::size_t> changed;
+    for (std::size_t index = 0; index < slots_.size(); ++index) {
+        const Contents& contents = *slots_[index].contents;
+        if (!slots_[index].is_input() ||
+            producer_.toolbox().checksum(contents.address(), contents.memory->bytes) == contents.checksum)
+            continue;
+        changed.push_back(index);
+        producer_.store().forget(producer_.book().of(index).initial->key);
+    }
+    inputs_in_doubt_ = false;
+    return changed;
+}
+
+std::vector<Finding> Workspace::stray_writes() {
+    std::vector<Finding> findings;
+    for (std::size_t index = 0; index < slots_.size(); ++index) {
+        const Buffer& buffer = plan_.buffers[index];
+        const Memory& memory = *slots_[index].contents->memory;
+        for (const auto& [start, bytes] :
+             {std::pair(-memory.slack_before, memory.slack_before), std::pair(memory.bytes, memory.slack_after)}) {
+            const verify::Damage damage =
+                producer_.toolbox().find_damage(memory.address + start, bytes, slack_pattern(index));
+            if (damage.count == 0) continue;
+            const auto element_at = [&, start = start](verify::Word offset) {
+                return -ceil_div(-(start + static_cast<std::int64_t>(offset)), buffer.element_bytes);
+            };
+            const std::int64_t first = element_at(~damage.first_complement), last = element_at(damage.last);
+            findings.push_back({.code = Code::out_of_bounds,
+                                .message = fmt::format("the kernel wrote {} `{}`, which has {}: at index {}{}",
+                                                       start < 0 ? "before the start of" : "past the end of",
+                                                       buffer.name, counted(buffer.elements(), "element"), first,
+                                                       last > first ? fmt::format(" to {}", last) : ""),
+                                .location = plan_.steps[0].kernel.location,
+                                .argument = buffer.name,
+                                .space = "global",
+                                .index = first});
+        }
+    }
+    return findings;
+}
+
+MemoryNeed memory_need(const RecipeBook& book, const Store& store) {
+    MemoryNeed need;
+    for (std::size_t index = 0; index < book.plan().buffers.size(); ++index) {
+        const Buffer& buffer = book.plan().buffers[index];
+        (buffer.access == Access::in && book.of(index).initial ? need.inputs : need.outputs) += buffer.bytes();
+    }
+    need.additional = need.outputs;
+    for (const Image& image : book.images())
+        if (!store.find(image.key)) need.additional += image.bytes() + (image.has_noise() ? 2 * image.elements : 0);
+    return need;
+}
+
+}  // namespace runner

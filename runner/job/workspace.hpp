@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "device/gpu/texture.hpp"
+#include "job/data/producer.hpp"
+
+namespace runner {
+
+/// The user's kernels, loaded, with the buffers that they run on.
+class Workspace {
+public:
+    struct Slot {
+        std::shared_ptr<Contents> contents;  ///< What the kernels are given.
+        /// As before the launch. Null for a poisoned buffer. For an input it is `contents` itself, which spares a copy;
+        /// a checksum then tells whether it changed.
+        std::shared_ptr<Contents> before;
+        Address variable = 0;  ///< For `globals`; `contents` is copied to and from there.
+
+        bool is_input() const { return contents == before; }
+    };
+
+    explicit Workspace(Producer& producer);
+    Workspace(const Workspace&) = delete;
+    Workspace& operator=(const Workspace&) = delete;
+    ~Workspace();
+
+    /// Puts everything as it must be before a launch.
+    void reset(std::uint32_t with_poison);
+    /// Only what a kernel may read: enough between timed runs.
+    void restore();
+    /// All the steps, up to the first that fails. Findings get their step, and the kernel's location if they have none.
+    Outcome run(Supervision supervision);
+    std::vector<Call> calls() const;
+    /// Brings `globals` back from the module, after launches that did not go through run().
+    void collect();
+
+    /// The buffers that were inputs and are no longer as they were.
+    std::vector<std::size_t> changed_inputs();
+    /// Writes into the slack around buffers.
+    std::vector<Finding> stray_writes();
+
+    const Slot& slot(std::size_t buffer) const { return slots_[buffer]; }
+    std::vector<Address> addresses() const;
+    Producer& producer() const { return producer_; }
+
+private:
+    void add_slot(std::size_t index);
+    void remember_variables();
+    Call call_of(const Step& step, std::int64_t round) const;
+
+    Producer& producer_;
+    Device& device_;
+    const Plan& plan_;
+    std::unique_ptr<Module> module_;
+    std::vector<Slot> slots_;
+    std::vector<std::unique_ptr<gpu::TextureObject>> textures_;
+    std::vector<Address> arguments_;  ///< For each buffer, its address or its texture object.
+    /// The module's variables that the manifest does not name, with their first values.
+    std::vector<std::pair<Address, std::unique_ptr<Memory>>> variables_;
+    bool inputs_in_doubt_ = false;
+};
+
+/// The device memory that a job takes beside what the store holds.
+struct MemoryNeed {
+    std::int64_t inputs = 0, outputs = 0;  ///< The buffers themselves.
+    std::int64_t additional = 0;           ///< All that is yet to be allocated, references included.
+};
+
+MemoryNeed memory_need(const RecipeBook& book, const Store& store);
+
+}  // namespace runner

@@ -1,0 +1,200 @@
+// The kernels that judge buffers where they lie. One module serves every type, so that it can be compiled before the
+// user's kernel is known.
+#include "runner/verify.hpp"
+
+using namespace runner::verify;
+using Index = long long;
+
+template <class T>
+__device__ T* at(Word address) {
+    return static_cast<T*>(__cvta_global_to_generic(address));
+}
+
+__device__ Index first_index() { return Index(blockIdx.x) * blockDim.x + threadIdx.x; }
+__device__ Index grid_threads() { return Index(gridDim.x) * blockDim.x; }
+
+__device__ __forceinline__ Word load(Word address, int bytes) {
+    if (bytes == 4) return *at<unsigned>(address);
+    if (bytes == 8) return *at<Word>(address);
+    return bytes == 2 ? *at<unsigned short>(address) : *at<unsigned char>(address);
+}
+
+__device__ __noinline__ double narrow_value(unsigned bits, int exponent_bits, int mantissa_bits) {
+    const unsigned sign = 1u << (exponent_bits + mantissa_bits), magnitude = bits & (sign - 1);
+    const unsigned infinity = exponent_bits == 4 ? sign : sign - (1u << mantissa_bits);  // E4M3 has none.
+    const double scale = __hiloint2double((2047 - (1 << (exponent_bits - 1))) << 20, 0);
+    const double value = magnitude > infinity || magnitude == sign - 1 ? __hiloint2double(0x7ff80000, 0)
+                         : magnitude == infinity
+                             ? __hiloint2double(0x7ff00000, 0)
+                             : __longlong_as_double(Word(magnitude) << (52 - mantissa_bits)) * scale;
+    return bits & sign ? -value : value;
+}
+
+__device__ __forceinline__ Index widen(Word bits, const Format& format) {
+    const int spare = format.is_signed ? 64 - 8 * format.bytes : 0;
+    return Index(bits << spare) >> spare;
+}
+
+__device__ __forceinline__ double value_of(Word bits, const Format& format) {
+    if (format.exponent_bits == 0) return format.is_signed ? double(widen(bits, format)) : double(bits);
+    if (format.bytes == 4) return __uint_as_float(unsigned(bits));
+    return format.bytes == 8 ? __longlong_as_double(bits)
+                             : narrow_value(bits, format.exponent_bits, format.mantissa_bits);
+}
+
+/// Both halves of a poison are the same, so only odd addresses see it shifted.
+__device__ __forceinline__ Word poison_at(Word address, unsigned poison, int bytes) {
+    return (poison * 0x100000001ull >> (address & 1) * 8) & (~0ull >> (64 - 8 * bytes));
+}
+
+__device__ __noinline__ void add(Word* total, Word part) {
+    for (int hop = 16; hop > 0; hop /= 2) part += __shfl_down_sync(~0u, part, hop);
+    if (threadIdx.x % 32 == 0 && part != 0) atomicAdd(total, part);
+}
+
+__device__ __noinline__ void raise(Word* largest, Word value) {
+    if (value > *static_cast<volatile Word*>(largest)) atomicMax(largest, value);
+}
+
+struct Errors {
+    double largest, largest_relative, worst, largest_atol;
+    unsigned rescued, lost;
+};
+
+/// The error if it is too large, else 0.
+__device__ __forceinline__ double excess(const Comparison& c, Index index, Index offset, Word actual, Word expected,
+                                         Errors& seen) {
+    const Rule& rule = c.rule;
+    const double got = value_of(actual, c.format), right = value_of(expected, c.format), size = fabs(right);
+    if (c.format.exponent_bits != 0 && (got == right || (got != got && right != right))) return 0;
+    double error = fabs(got - right);
+    if (c.format.exponent_bits == 0) {  // Doubles cannot tell large neighbours apart.
+        const Index a = widen(actual, c.format), b = widen(expected, c.format);
+        error = (c.format.is_signed ? a > b : actual > expected) ? Word(a) - Word(b) : Word(b) - Word(a);
+    }
+    const double infinity = __hiloint2double(0x7ff00000, 0);
+    if (!(error < infinity)) return seen.largest = seen.largest_relative = infinity;
+    seen.largest = fmax(seen.largest, error);
+    if (error > seen.largest_relative * size) seen.largest_relative = error / size;
+
+    double allowed = rule.takes_larger ? fmax(rule.atol, rule.rtol * size) : rule.atol + rule.rtol * size;
+    const unsigned noise = rule.precision > 0 && c.noise ? at<unsigned short>(c.noise)[index] : 0xffff;
+    if (noise != 0xffff) {
+        const double atol = rule.precision * __hiloint2double(noise << 16, 0);
+        seen.largest_atol = fmax(seen.largest_atol, atol);
+        allowed = noise == 0 && c.format.bytes >= 4 ? 0 : atol + rule.rtol * size;
+        if (c.format.bytes < 4) allowed += rule.smallest_normal * rule.spacing;
+    } else if (error <= allowed && error > rule.rtol * size && size >= rule.smallest_normal) {
+        ++seen.rescued;
+        if (2 * error >= size && !(size > rule.residue_low && size < rule.residue_high)) {
+            ++seen.lost;
+            if (rule.lost_is_wrong) return error;
+        }
+    }
+    if (rule.update_share > 0) {
+        const double before = value_of(load(c.before + offset, c.format.bytes), c.format),
+                     update = fabs(right - before);
+        if (update > 0)
+            allowed = fmin(
+                allowed, rule.update_share * (update + rule.typical_update) + rule.spacing * fmax(size, fabs(before)));
+    }
+    return error > allowed ? error : 0;
+}
+
+extern "C" __global__ void __launch_bounds__(256) compare(const Comparison c, Tally* tally) {
+    unsigned failed_checks = 0, wrongs = 0, toucheds = 0, unwrittens = 0, unchanged = 0;
+    Errors seen{};
+    const int bytes = c.format.bytes;
+#pragma unroll 1
+    for (Index index = c.begin + first_index(); index < c.end; index += grid_threads()) {
+        const bool wanted = !c.read_only && (!c.where || at<bool>(c.where)[index]);
+        int mark = wanted && c.check && !at<bool>(c.check)[index] ? fails_check : fine;
+        bool changed = !c.before;
+#pragma unroll 1
+        for (int lane = 0; lane < c.lanes; ++lane) {
+            const Index offset = index * c.stride + lane * bytes;
+            const Word address = c.actual + index * c.actual_stride + lane * bytes;
+            Word actual = load(address, bytes);
+            bool holds_poison = c.poisoned && actual == poison_at(address, c.poison, bytes);
+            if (c.earlier) {
+                const Word earlier = load(c.earlier + offset, bytes);
+                if (earlier != poison_at(address, c.earlier_poison, bytes)) actual = earlier, holds_poison = false;
+            }
+            if (!wanted) {
+                if (c.poisoned ? !holds_poison : actual != load(c.before + offset, bytes)) mark = touched;
+            } else if (holds_poison) {
+                mark = unwritten;
+            } else if (c.expected) {
+                const Word expected = load(c.expected + offset, bytes);
+                if (actual == expected) continue;
+                const double error = excess(c, index, offset, actual, expected, seen);
+                if (error == 0) continue;
+                mark = max(mark, int(wrong));
+                seen.worst = fmax(seen.worst, error);
+                changed = changed || actual != load(c.before + offset, bytes);
+                if (Word(__double_as_longlong(error)) == c.worst_error) raise(&tally->worst_index_complement, ~index);
+            }
+        }
+        if (c.marks) at<unsigned char>(c.marks)[index - c.begin] = mark;
+        if (mark == fine) continue;
+        failed_checks += mark == fails_check, wrongs += mark == wrong;
+        toucheds += mark == touched, unwrittens += mark == unwritten;
+        unchanged += mark == wrong && !changed;
+    }
+    if (__any_sync(~0u, failed_checks | wrongs | toucheds | unwrittens | seen.rescued)) {
+        add(&tally->counts[fails_check], failed_checks);
+        add(&tally->counts[wrong], wrongs);
+        add(&tally->counts[touched], toucheds);
+        add(&tally->counts[unwritten], unwrittens);
+        add(&tally->unchanged, unchanged);
+        add(&tally->rescued, seen.rescued);
+        add(&tally->lost, seen.lost);
+    }
+    if (seen.largest == 0) return;
+    raise(&tally->largest_error, __double_as_longlong(seen.largest));
+    raise(&tally->largest_relative_error, __double_as_longlong(seen.largest_relative));
+    raise(&tally->worst_error, __double_as_longlong(seen.worst));
+    raise(&tally->largest_atol, __double_as_longlong(seen.largest_atol));
+}
+
+__device__ __forceinline__ Word mix(Word x) {
+    x = (x ^ x >> 32) * 0xd6e8feb86659fd93ull;
+    x = (x ^ x >> 32) * 0xd6e8feb86659fd93ull;
+    return x ^ x >> 32;
+}
+
+/// One right value, and its update, from each of `count` even stretches of the buffer. Zeros outside `where`.
+extern "C" __global__ void sample(const Comparison c, Index count, double2* pairs) {
+    const Index k = first_index(), stretch = (c.end + count - 1) / count;
+    if (k >= count) return;
+    const Word random = mix(k + 1);
+    const Index index = k * stretch + Index(__umul64hi(random, stretch));
+    const Index offset = index * c.stride + Index(__umulhi(unsigned(random), c.lanes)) * c.format.bytes;
+    double2 pair{};
+    if (index < c.end && (!c.where || at<bool>(c.where)[index])) {
+        pair.x = value_of(load(c.expected + offset, c.format.bytes), c.format);
+        if (c.before) pair.y = pair.x - value_of(load(c.before + offset, c.format.bytes), c.format);
+    }
+    pairs[k] = pair;
+}
+
+/// Each word goes through a bijection that depends on its place, so a change of one word always changes the sum.
+extern "C" __global__ void checksum(Word address, Index bytes, Word* total) {
+    Word sum = 0;
+#pragma unroll 2
+    for (Index k = first_index(); k < bytes / 8; k += grid_threads())
+        sum += mix(at<Word>(address)[k] + 0x9e3779b97f4a7c15ull * k);
+    const Index tail = bytes / 8 * 8 + first_index();
+    if (tail < bytes) sum += mix(at<unsigned char>(address)[tail] + 0x9e3779b97f4a7c15ull * tail);
+    add(total, sum);
+}
+
+extern "C" __global__ void find_damage(Word address, Index bytes, unsigned pattern, Damage* damage) {
+#pragma unroll 1
+    for (Index k = first_index(); k < bytes; k += grid_threads()) {
+        if (*at<unsigned char>(address + k) == (pattern >> ((address + k) & 3) * 8 & 0xff)) continue;
+        atomicAdd(&damage->count, 1ull);
+        raise(&damage->first_complement, ~k);
+        raise(&damage->last, k);
+    }
+}

@@ -1,0 +1,223 @@
+#include "plugin/generate.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/resources.hpp"
+#include "base/text.hpp"
+#include "plugin/device/frame.hpp"
+
+namespace runner {
+namespace {
+
+constexpr std::string_view expression_file = "runner/expression";
+using Member = ExpressionScope::Member;
+
+std::pair<std::string, std::string> header(std::string_view name) {
+    return {fmt::format("runner/{}", name), std::string(resource(fmt::format("runner/plugin/device/{}", name)))};
+}
+
+/// Declares members in order of their offsets, with the padding spelled out. "pos.x" nests.
+std::string struct_members(std::vector<Member> members, std::int64_t& position) {
+    std::ranges::sort(members, {}, &Member::offset);
+    std::string text;
+    for (auto member = members.begin(); member != members.end();) {
+        if (member->offset < position) {  // A union's later members.
+            ++member;
+            continue;
+        }
+        if (member->offset > position)
+            text += fmt::format("char runner_pad{}[{}]; ", position, member->offset - position);
+        position = member->offset;
+        const std::size_t dot = member->name.find('.');
+        if (dot == std::string::npos) {
+            const std::string_view scalar = facts_of(member->type.scalar).cuda;
+            const int lanes = member->type.lanes;
+            text += fmt::format("{} {}; ",
+                                lanes == 1 ? std::string(scalar) : fmt::format("runner::Lanes<{}, {}>", scalar, lanes),
+                                identifier_for(member->name));
+            position += (member++)->type.bytes();
+            continue;
+        }
+        const std::string prefix = member->name.substr(0, dot + 1);
+        std::vector<Member> inner;
+        for (; member != members.end() && member->name.starts_with(prefix); ++member)
+            inner.push_back({member->name.substr(dot + 1), member->offset, member->type});
+        text +=
+            fmt::format("struct {{ {}}} {}; ", struct_members(inner, position), identifier_for(prefix.substr(0, dot)));
+    }
+    return text;
+}
+
+std::string element_type(const ExpressionScope::Tensor& tensor) {
+    if (tensor.members.size() == 1 && tensor.members[0].name.empty()) return cuda_name_of(tensor.members[0].type);
+    std::int64_t position = 0;
+    const std::string members = struct_members(tensor.members, position);
+    const std::int64_t tail = tensor.element_bytes - position;
+    return fmt::format("struct {{ {}{}}}", members, tail > 0 ? fmt::format("char runner_tail[{}]; ", tail) : "");
+}
+
+/// CUDA's headers for narrow floats take longer to compile than all else, so only code that names one gets them.
+std::string narrow_float_support(const std::string& code) {
+    const auto widen = [](std::string_view type) {
+        return fmt::format("template <> struct runner::Traits<{}> {{ using Value = float; }};\n", type);
+    };
+    const auto names = [&](std::string_view word) { return code.find(word) != std::string::npos; };
+    std::string text;
+    if (names("half")) text += "#include <cuda_fp16.h>\n" + widen("__half");
+    if (names("bfloat16")) text += "#include <cuda_bf16.h>\n" + widen("__nv_bfloat16");
+    if (names("__nv_fp8")) text += "#include <cuda_fp8.h>\n" + widen("__nv_fp8_e4m3") + widen("__nv_fp8_e5m2");
+    return text;
+}
+
+struct Bindings {
+    std::string declarations;
+    int words = 0;
+};
+
+Bindings bind(const Translation& translation, const ExpressionScope& scope, int rank) {
+    Bindings bindings{"", frame::shape + rank};
+    for (const Translation::Use& use : translation.tensors) {
+        const ExpressionScope::Tensor& tensor = scope.tensors[use.tensor];
+        bindings.declarations += fmt::format(
+            "typedef {0} runner_type{1};\nconst auto {2} = runner::tensor_from<runner_type{1}, {3}>(\"{4}\", "
+            "runner_words.at + {1});\n",
+            element_type(tensor), bindings.words, identifier_for(tensor.name, use.expected), tensor.rank, tensor.name);
+        bindings.words += 1 + tensor.rank;
+    }
+    for (const std::size_t index : translation.constants) {
+        const ExpressionScope::Constant& constant = scope.constants[index];
+        const std::string type = cuda_name_of(constant.type);
+        bindings.declarations += fmt::format(
+            "const auto {} = runner::constant_from<{}>(runner_words.at + {});\n", identifier_for(constant.name),
+            type.ends_with(']')
+                ? fmt::format("runner::Lanes<{}, {}>", facts_of(constant.type.scalar).cuda, constant.type.lanes)
+                : type,
+            bindings.words);
+        bindings.words += static_cast<int>(ceil_div(constant.type.bytes(), 8));
+    }
+    return bindings;
+}
+
+std::string body_for(const Translation& translation, const FormulaShape& shape, bool whole_buffer) {
+    const std::string expression = fmt::format("\n#line 1 \"{}\"\n{}", expression_file, translation.code);
+    if (whole_buffer)
+        return fmt::format("const auto runner_result = runner::output_from<{}, {}>(runner_words.at);{};",
+                           cuda_name_of(shape.type), shape.rank, expression);
+    std::string coordinates;
+    for (int axis = 0; axis < shape.rank; ++axis) coordinates += fmt::format(", i{0} = runner_at.coord[{0}]", axis);
+    const ScalarFacts& facts = facts_of(shape.type.scalar);
+    return fmt::format(
+        "runner::evaluate<{}, {}, {}, {}>(runner_words.at, [&](const runner::Element& runner_at) {{\n"
+        "using namespace runner::vectors;\n[[maybe_unused]] const long long i = runner_at.index{};\nreturn ({}); }});",
+        facts.cuda, shape.type.lanes, shape.rank, facts.is_float() ? facts.mantissa_bits : 52, coordinates, expression);
+}
+
+const Plugin* plugin_at(const Location& location, const Translation& translation) {
+    for (const Plugin& plugin : translation.plugins)
+        if (Path(location.file).filename() == plugin.file.filename()) return &plugin;
+    return nullptr;
+}
+
+std::string spelling_help(const std::string& message, const ExpressionScope& scope, PluginSearch& search) {
+    const std::string_view lead = "identifier \"";
+    const std::size_t start = message.find(lead);
+    if (start == std::string::npos) return {};
+    const std::string name =
+        message.substr(start + lead.size(), message.find('"', start + lead.size()) - start - lead.size());
+    if (name.size() == 2 && name[0] == 'i' && name[1] >= '1' && name[1] <= '9')
+        return "the buffer's shape has no such axis";
+    std::vector<std::string> names;
+    for (const auto& tensor : scope.tensors) names.push_back(tensor.name);
+    for (const auto& constant : scope.constants) names.push_back(constant.name);
+    for (const Plugin& plugin : search.all()) names.push_back(plugin.name);
+    const std::string suggestion = suggest_spelling(name, names);
+    return suggestion.empty() ? "it is no buffer, argument, setting or plugin; `runner plugins` lists the plugins"
+                              : suggestion;
+}
+
+}  // namespace
+
+GeneratedRequest generate_formula(const Translation& translation, const ExpressionScope& scope,
+                                  const FormulaShape& shape, const PluginSearch& search) {
+    const Plugin::Kind kind = translation.is_call ? translation.plugins[0].kind : Plugin::Kind::element;
+    const bool for_host = shape.baseline || kind == Plugin::Kind::host;
+    const Bindings bindings = bind(translation, scope, shape.rank);
+    const std::string body = bindings.declarations + body_for(translation, shape, kind != Plugin::Kind::element);
+
+    GeneratedRequest request{
+        .headers = {header("frame.hpp"), header("plugin.cuh"), header("evaluate.cuh"), header("host.hpp")}};
+    std::string& text = request.text;
+    text += "#line 1 \"runner/formula\"\n";
+    text += shape.teams ? "#define RUNNER_TEAMS\n" : "";
+    text += shape.noise ? "#define RUNNER_NOISE\n" : "";
+    text += shape.baseline ? "#define RUNNER_UNCHECKED\n" : "";
+    text += "#include \"runner/plugin.cuh\"\n";
+    std::string macros;
+    for (const std::size_t index : translation.macros)
+        macros += fmt::format("#define {} {}\n", scope.macros[index].first, scope.macros[index].second);
+    if (!for_host) text += narrow_float_support(body + macros);
+    text += "#include \"runner/evaluate.cuh\"\n";
+    for (const std::string& name : translation.maths)
+        text += fmt::format("namespace runner::maths {{ RUNNER_PROMOTE({}) }}\n", name);
+
+    // A plugin's kernel is called from ours, which lets C++ deduce its template arguments and convert its arguments.
+    if (kind == Plugin::Kind::whole_buffer)
+        text +=
+            "#undef __global__\n#define __global__ __device__\n#undef __launch_bounds__\n#define "
+            "__launch_bounds__(...)\n";
+    for (const Plugin& plugin : translation.plugins) {
+        text += fmt::format("#include \"{}\"\n", (plugin.built_in ? plugin.file : plugin.file.filename()).string());
+        if (!plugin.built_in) request.include_folders = search.folders();
+    }
+    if (!translation.plugins.empty())
+        for (const Resource& each : resources())
+            if (each.path.starts_with("plugins/"))
+                request.headers.emplace_back(fmt::format("runner/{}", each.path), each.text);
+
+    text += macros;
+    text += for_host ? fmt::format(
+                           "extern \"C\" void {}(const void* runner_frame) try {{\n"
+                           "const auto runner_words = *static_cast<const runner::Words<{}>*>(runner_frame);\n",
+                           formula_entry, bindings.words)
+                     : fmt::format(
+                           "extern \"C\" __attribute__((global)) void {} {}(const runner::Words<{}> runner_words) {{\n",
+                           shape.teams ? "__launch_bounds__(1024)" : "", formula_entry, bindings.words);
+    text += body + "}\n";
+    if (for_host) text += "catch (const std::exception& thrown) { runner::refuse(thrown.what()); }\n";
+    return request;
+}
+
+CompileError blame_formula(const CompileError& error, const Translation& translation, const ExpressionScope& scope,
+                           PluginSearch& search, const Location& location) {
+    Finding finding = error.findings.front();  // Later errors in one expression follow from the first.
+    const bool in_our_code = finding.location.file.empty() || finding.location.file.starts_with("runner/");
+    const Plugin* plugin = plugin_at(finding.location, translation);
+    for (const Note& note : finding.notes)
+        if (!plugin) plugin = plugin_at(note.location, translation);
+    if (!plugin && !in_our_code && !translation.plugins.empty())
+        plugin = translation.plugins.data();  // One of its headers.
+    std::erase_if(finding.notes, [](const Note& note) { return note.location.file.starts_with("runner/"); });
+    if (plugin && !plugin->built_in) {
+        finding.message = fmt::format("the plugin `{}` does not compile: {}", plugin->name, finding.message);
+        if (in_our_code) finding.location = {plugin->file};
+        finding.notes.push_back({"it is used here", location});
+    } else {
+        finding.help = spelling_help(finding.message, scope, search);
+        finding.message = fmt::format("the expression does not compile: {}", finding.message);
+        finding.location = location;
+        for (const Plugin& called : translation.plugins)
+            if (finding.help.empty() && !description_of(called).empty()) finding.help = description_of(called);
+    }
+    return CompileError({finding}, error.inputs);
+}
+
+std::shared_ptr<const Program> compile_verifier(int architecture, bool wants_cubin) {
+    return compile_generated({.text = "#line 1 \"runner/verify.cu\"\n" + header("verify.cu").second,
+                              .headers = {header("verify.hpp")},
+                              .architecture = architecture,
+                              .wants_cubin = wants_cubin});
+}
+
+}  // namespace runner

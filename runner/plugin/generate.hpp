@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "compile/compiler.hpp"
+#include "plugin/translate.hpp"
+
+namespace runner {
+
+/// The one function in generated code. It takes the words that device/frame.hpp describes.
+constexpr const char* formula_entry = "runner_formula";
+constexpr const char* formula_refusal = "runner_refusal";
+
+/// What an expression is to produce, and how.
+struct FormulaShape {
+    Type type;
+    int rank = 1;
+    bool teams = false;     ///< A block, not a thread, computes each element.
+    bool noise = false;     ///< Record the rounding noise that plugins report.
+    bool baseline = false;  ///< For the host, with no range checks.
+};
+
+/// Sizes and values stay out of the code, so one compile serves them all.
+GeneratedRequest generate_formula(const Translation& translation, const ExpressionScope& scope,
+                                  const FormulaShape& shape, const PluginSearch& search);
+
+/// Points each error at the plugin that it lies in, or else at the expression in the manifest.
+CompileError blame_formula(const CompileError& error, const Translation& translation, const ExpressionScope& scope,
+                           PluginSearch& search, const Location& location);
+
+/// The kernels of device/verify.cu.
+std::shared_ptr<const Program> compile_verifier(int architecture, bool wants_cubin);
+
+}  // namespace runner

@@ -1,0 +1,85 @@
+#include "plugin/search.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <set>
+#include <sstream>
+
+#include "base/error.hpp"
+#include "base/resources.hpp"
+#include "compile/tokens.hpp"
+
+namespace runner {
+namespace {
+
+constexpr const char* extensions[] = {".cu", ".cpp"};
+
+Plugin::Kind kind_of(const Path& file, std::string_view text) {
+    if (file.extension() == ".cpp") return Plugin::Kind::host;
+    return mentions(tokenize(text), "__global__") ? Plugin::Kind::whole_buffer : Plugin::Kind::element;
+}
+
+}  // namespace
+
+PluginSearch::PluginSearch(const Path& manifest_folder) {
+    folders_ = {(manifest_folder / "plugins").lexically_normal(),
+                (manifest_folder / ".." / "plugins").lexically_normal()};
+    const char* variable = std::getenv("RUNNER_PLUGIN_PATH");
+    std::istringstream list(variable ? variable : "");
+    for (std::string folder; std::getline(list, folder, ':');)
+        if (!folder.empty()) folders_.emplace_back(folder);
+    folders_.push_back(install_prefix() / "share" / "runner" / "plugins");
+}
+
+std::optional<Plugin> PluginSearch::load(const std::string& name) {
+    for (const Path& folder : folders_) {
+        for (const char* extension : extensions) {
+            const Path file = folder / (name + extension);
+            consulted_.push_back(file);
+            if (auto text = read_file(file)) return Plugin{name, kind_of(file, *text), file, false, std::move(*text)};
+            if (errno != ENOENT && errno != ENOTDIR)
+                throw Error(Code::plugin, fmt::format("cannot read the plugin `{}`: {}", name, std::strerror(errno)),
+                            {file});
+        }
+    }
+    for (const Resource& each : resources())
+        for (const char* extension : extensions)
+            if (each.path == "plugins/" + name + extension)
+                return Plugin{name, kind_of(each.path, each.text), Path("runner") / each.path, true,
+                              std::string(each.text)};
+    return std::nullopt;
+}
+
+const Plugin* PluginSearch::find(const std::string& name) {
+    auto found = known_.find(name);
+    if (found == known_.end()) found = known_.emplace(name, load(name)).first;
+    return found->second ? &*found->second : nullptr;
+}
+
+std::vector<Plugin> PluginSearch::all() {
+    std::set<std::string> names;
+    std::error_code absent;
+    for (const Path& folder : folders_)
+        for (const auto& entry : std::filesystem::directory_iterator(folder, absent))
+            if (entry.is_regular_file(absent)) names.insert(entry.path().stem());
+    for (const Resource& each : resources()) names.insert(Path(each.path).stem());
+    std::vector<Plugin> plugins;
+    for (const std::string& name : names)
+        if (const Plugin* plugin = find(name)) plugins.push_back(*plugin);
+    return plugins;
+}
+
+std::string description_of(const Plugin& plugin) {
+    const std::string& text = plugin.text;
+    const std::size_t comment = std::min(text.find("//"), text.find("/*"));
+    const std::size_t start = text.find_first_not_of("/*! \t\r\n", comment);
+    if (start == std::string::npos) return {};
+    std::string line = text.substr(start, std::min(text.find_first_of("\r\n", start), text.find("*/", start)) - start);
+    return line.erase(line.find_last_not_of(" \t") + 1);
+}
+
+}  // namespace runner
