@@ -100,7 +100,9 @@ void Dispatcher::hand_out() {
         return task;
     };
     for (Lane& lane : lanes_) {
-        std::deque<Task>& queue = pooled_ || !ready_.empty() ? ready_ : fresh_;
+        // While its driver starts, the first worker has time to compile for itself, the verifier included.
+        const bool compiles = !pooled_ || !gpus_known_;
+        std::deque<Task>& queue = compiles && ready_.empty() ? fresh_ : ready_;
         if (queue.empty() || (!lane.workers.empty() && lane.workers[0]->busy())) continue;
         if (lane.workers.empty()) lane.workers.push_back(std::make_unique<Worker>(WorkerRole{lane.device}));
         Task task = pop(queue);
@@ -111,7 +113,7 @@ void Dispatcher::hand_out() {
     for (std::size_t i = 0; pooled_ && i < cores && !fresh_.empty() && ready_.size() < most_ready; ++i) {
         if (i == preparers_.size()) preparers_.push_back(std::make_unique<Worker>(WorkerRole{}));
         if (preparers_[i]->busy()) continue;
-        if (!gpus_known_) guessed_.push_back(fresh_.front().id);
+        if (!used_gpu_) guessed_.push_back(fresh_.front().id);
         preparers_[i]->start(pop(fresh_));
     }
 }

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <mutex>
+#include <thread>
 #include <tuple>
 
 #include "batch/interrupt.hpp"
@@ -38,17 +40,23 @@ std::string gpu_names() {
 
 void serve_jobs(const WorkerRole& role, Channel& parent, int output) {
     leave_terminal(output);
-    const auto reply = [&](Reply kind, const std::string& text) { parent.send(static_cast<char>(kind) + text); };
+    std::mutex sending;
+    const auto reply = [&](Reply kind, const std::string& text) {
+        const std::lock_guard lock(sending);
+        parent.send(static_cast<char>(kind) + text);
+    };
     const ProgressCallback progress = [&](const Progress& now) { reply(Reply::progress, to_json(now)); };
 
     // Never destroyed: the parent kills us, and tearing down a lost device could hang.
     JobRunner* const runner = role.device ? new JobRunner(*role.device) : nullptr;
     if (!runner) std::ignore = nice(10);  // The pool fills every core, and the process that feeds the GPU goes first.
-    if (role.lists_gpus) reply(Reply::gpus, gpu_names());
+    std::jthread lister;  // The first job need not wait for the driver, nor other GPUs for the first job.
+    if (role.lists_gpus) lister = std::jthread([&] { reply(Reply::gpus, gpu_names()); });
 
     while (const auto message = parent.receive()) {
         const Job job = job_from_message(*message);
         const Result result = runner ? runner->run(job, progress) : prepare_job(job, true, progress);
+        if (lister.joinable()) lister.join();
         std::fflush(nullptr);
         reply(runner && runner->lost() ? Reply::last_result : Reply::result, to_json(result));
     }

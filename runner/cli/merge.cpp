@@ -10,9 +10,10 @@ int merge(const Arguments& arguments) {
     for (const std::string& file : arguments.operands) parts.push_back({file, read_report(file)});
     Report merged = merge_reports(std::move(parts));
     output.lines_only = merged.command == "tune";
+    const Listener listener = output.listener();
     for (Result run : merged.runs) {
         run.kernel_output.clear();  // Each shard has shown its own.
-        output.show(run, false);
+        listener.result(run, false);
     }
     return output.finish(std::move(merged));
 }

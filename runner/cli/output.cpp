@@ -100,7 +100,10 @@ Output::Output(const Arguments& arguments) {
 
 Listener Output::listener() {
     Listener listener;
-    listener.result = [this](const Result& result, bool alone) { show(result, alone); };
+    listener.result = [this](const Result& result, bool alone) {
+        alone_ = alone;
+        if (!earlier_ || lines_only) show(result, alone);  // A pass must not be shown before its time is compared.
+    };
     if (shows_status())
         listener.progress = [this](auto done, auto total, const auto& now) { show_progress(done, total, now); };
     return listener;
@@ -146,19 +149,6 @@ void Output::show_progress(std::size_t done, std::size_t total, const Progress& 
     }
 }
 
-void Output::compare(Report& report) {
-    std::vector<std::pair<std::size_t, std::size_t>> known;
-    for (const Result& run : report.runs) known.emplace_back(run.findings.size(), run.remarks.size());
-    compare_with(report, *earlier_, threshold_);
-    for (std::size_t i = 0; i < known.size(); ++i) {
-        const Result& run = report.runs[i];
-        for (const Finding& finding : std::span(run.findings).subspan(known[i].first))
-            show(format_finding(finding, style));
-        for (const std::string& remark : std::span(run.remarks).subspan(known[i].second))
-            show(printable(fmt::format("{}: {}\n", run.manifest, remark)));
-    }
-}
-
 void Output::write_reports(const Report& report) const {
     std::optional<Error> failure;  // One report that cannot be written does not cost the others.
     for (const Destination& each : destinations_) {
@@ -180,7 +170,9 @@ void Output::write_reports(const Report& report) const {
 }
 
 int Output::finish(Report report) {
-    if (earlier_) compare(report);
+    if (earlier_) compare_with(report, *earlier_, threshold_);
+    if (earlier_ && !lines_only)
+        for (const Result& run : report.runs) show(run, alone_);
     show(format_summary(report, style));
     write_reports(report);
     return !report.complete && interruption() != 0 ? exit_code_after(interruption()) : exit_code_of(report);

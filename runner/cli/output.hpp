@@ -48,12 +48,12 @@ private:
 
     void show_progress(std::size_t done, std::size_t total, const Progress& progress);
     std::string format_findings(const Result& result) const;
-    void compare(Report& report);
 
     std::vector<Destination> destinations_;
     Stream stream_ = Stream::out;  ///< For people. Standard error if a report takes standard output.
     std::optional<Report> earlier_;
     double threshold_ = 0.05;
+    bool alone_ = false;
     Clock::time_point started_ = Clock::now(), stage_started_ = started_, next_status_;
     std::string stage_;
 };

@@ -34,7 +34,7 @@ args:
 
 
 def write_suite(folder: Path, count: int, fault_every: int | None = None) -> Path:
-    """Distinct kernels, each with its own expectation. A fault is in a middle block, which no sample would see."""
+    """Distinct kernels, each with its own expectation. A fault shows only on the GPU, past any sample."""
     for number in range(count):
         faults = fault_every is not None and number % fault_every == fault_every // 2
         index = "blockIdx.x == 7 ? i + (1 << 30) : i" if faults else "i"
