@@ -45,7 +45,9 @@ public:
             if (each.value && !each.name.empty())
                 sizes_.hints[each.name] = "it is an argument; give the number a name under `params`, and use that";
         const std::vector<Parameter>& parameters = step_.kernel.parameters;
-        check_count_and_order(arguments, call.arguments_location, step_.kernel, &call != first_);
+        if (const auto finding =
+                check_count_and_order(arguments, call.arguments_location, step_.kernel, &call != first_))
+            return {*finding};
 
         std::vector<Finding> findings;
         for (std::size_t k = 0; k < parameters.size(); ++k) {

@@ -111,7 +111,7 @@ private:
         if (!step.program) return count_typed_buffers(call, scope);
         const std::vector<Finding> mismatches = bind_arguments(call, scope, bindings_, step);
         add_findings(mismatches, index);
-        if (mismatches.empty()) add_repeats(call, scope, step);
+        mismatches.empty() ? add_repeats(call, scope, step) : count_typed_buffers(call, scope);
     }
 
     Step step_for(const Call& call, const LaunchKeys& keys, const Launch& launch) const {
@@ -122,11 +122,12 @@ private:
                 .locations = locations_of(keys, call.location)};
     }
 
-    /// With no signature, the buffers that state their type can still be too large.
+    /// Where binding failed, the buffers that state their type can still be too large.
     void count_typed_buffers(const Call& call, const Scope& scope) {
         if (call.arguments)
             for (const Argument& written : *call.arguments)
-                bindings_.drafts.push_back({&written, {.name = written.name, .location = written.location}});
+                if (written.shape && std::ranges::count(bindings_.drafts, &written, &Draft::written) == 0)
+                    bindings_.drafts.push_back({&written, {.name = written.name, .location = written.location}});
         for (Draft& draft : bindings_.drafts)
             if (draft.written->shape && draft.written->type && scope.type_named(draft.written->type->text) &&
                 !draft.buffer.symbol)

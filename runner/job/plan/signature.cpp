@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "job/plan/layout.hpp"
 
 namespace runner::planning {
 
@@ -28,22 +27,28 @@ std::string declaration_of(const Parameter& parameter) {
     return parameter.type.spelling + (parameter.name.empty() ? "" : " ") + parameter.name;
 }
 
-void check_count_and_order(const std::vector<Argument>& arguments, const Location& location, const Kernel& kernel,
-                           bool check_order) {
+std::optional<Finding> check_count_and_order(const std::vector<Argument>& arguments, const Location& location,
+                                             const Kernel& kernel, bool check_order) {
     const std::vector<Parameter>& parameters = kernel.parameters;
     const auto is_written = [&](const Parameter& parameter) {
         return !parameter.name.empty() && std::ranges::count(arguments, parameter.name, &Argument::name) > 0;
+    };
+    const auto finding = [&](const Location& at, std::string message) {
+        return Finding{Code::argument_mismatch,
+                       std::move(message),
+                       at,
+                       signature_help(kernel),
+                       {{"the kernel is declared here", kernel.location}}};
     };
     if (arguments.size() != parameters.size()) {
         std::vector<std::string> missing;
         for (const Parameter& parameter : parameters)
             if (!is_written(parameter)) missing.push_back(parameter.name);
         const bool are_known = missing.size() + arguments.size() == parameters.size();
-        mismatch(arguments.size() > parameters.size() ? arguments[parameters.size()].location : location,
-                 fmt::format("{} takes {}, but `args` has {}{}", quote(kernel.name),
-                             counted(std::ssize(parameters), "argument"), arguments.size(),
-                             are_known ? ": there is none for " + quote_all(missing) : ""),
-                 signature_help(kernel));
+        return finding(arguments.size() > parameters.size() ? arguments[parameters.size()].location : location,
+                       fmt::format("{} takes {}, but `args` has {}{}", quote(kernel.name),
+                                   counted(std::ssize(parameters), "argument"), arguments.size(),
+                                   are_known ? ": there is none for " + quote_all(missing) : ""));
     }
     // One shared name may be chance. It is not if the parameter that it displaces is written elsewhere.
     for (std::size_t k = 0; k < arguments.size() && check_order; ++k) {
@@ -52,11 +57,11 @@ void check_count_and_order(const std::vector<Argument>& arguments, const Locatio
         const auto namesake = std::ranges::find(parameters, argument.name, &Parameter::name);
         if (namesake == parameters.end() || (only_refers(argument) && parameters[k].type.kind == CType::Kind::pointer))
             continue;
-        mismatch(argument.location,
-                 fmt::format("{} is argument {} here, but parameter {} of {}: the order differs", quote(argument.name),
-                             k + 1, namesake - parameters.begin() + 1, quote(kernel.name)),
-                 signature_help(kernel));
+        return finding(argument.location,
+                       fmt::format("{} is argument {} here, but parameter {} of {}: the order differs",
+                                   quote(argument.name), k + 1, namesake - parameters.begin() + 1, quote(kernel.name)));
     }
+    return std::nullopt;
 }
 
 }  // namespace runner::planning
