@@ -13,13 +13,19 @@ To cast(From value) {
 
 /// Runs the handler in `immediate`, with the host's arithmetic rounding as `mode` says.
 void run_rounded(const Op& op, Registers registers, Mask mask) {
-    constexpr int host_modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
-    std::fesetround(host_modes[op.mode]);
+    const HostRounding rounding(static_cast<Rounding>(op.mode));
     reinterpret_cast<Handler>(op.immediate)(op, registers, mask);
-    std::fesetround(FE_TONEAREST);
+    
 }
 
 }  // namespace
+
+HostRounding::HostRounding(Rounding rounding) {
+constexpr int host_modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+    std::fesetround(host_modes[static_cast<u32>(rounding)]);
+}
+
+HostRounding::~HostRounding() { std::fesetround(FE_TONEAREST); }
 
 Chain& Chain::then(Handler handler, Scalar result, std::vector<Slot> more_inputs, Rounding rounding) {
     more_inputs.insert(more_inputs.begin(), slot());

@@ -16,6 +16,15 @@ inline constexpr Scalar b64_type{"b64", Scalar::Kind::bits, 64};
 inline constexpr Scalar f32_type{"f32", Scalar::Kind::floating, 32};
 inline constexpr Scalar predicate_type{"pred", Scalar::Kind::predicate, 1};
 
+/// While it lives, the host's arithmetic on this thread rounds in the given way.
+class HostRounding {
+public:
+    explicit HostRounding(Rounding rounding);
+    HostRounding(const HostRounding&) = delete;
+    HostRounding& operator=(const HostRounding&) = delete;
+    ~HostRounding();
+};
+
 /// Operations of which each takes the one before as its first input. Only the last writes the destination.
 class Chain {
 public:

@@ -2,6 +2,7 @@
 
 #include "device/cpu/instructions/approximate.hpp"
 #include "device/cpu/instructions/families.hpp"
+#include "device/cpu/instructions/fusion.hpp"
 
 namespace runner::cpu {
 namespace {
@@ -111,7 +112,9 @@ void decode_arithmetic(Decoder& decoder, const FloatInstruction& instruction, Sc
     const std::optional<Rounding> mode = (instruction.accepts & rounding) != 0 ? take_rounding(decoder) : std::nullopt;
     const Handler handler =
         (type.is_wide() ? double_handler : single_handler)(decoder, instruction, approximates, flushes);
-    Chain chain(decoder, handler, type, sources(decoder, type, instruction.source_count),
+    std::vector<Slot> inputs = sources(decoder, type, instruction.source_count);
+negate_fused_inputs(decoder, type, inputs);
+Chain chain(decoder, handler, type, inputs,
                 mode.value_or(Rounding::nearest));
     if ((instruction.accepts & saturation) != 0 && decoder.take("sat")) chain.then(saturate_floats(type), type);
     chain.store(type);

@@ -3,6 +3,7 @@
 #include "device/cpu/instructions/approximate.hpp"
 #include "device/cpu/instructions/families.hpp"
 #include "device/cpu/instructions/floating.hpp"
+#include "device/cpu/instructions/fusion.hpp"
 
 // A single half is treated as a pair whose upper half no one reads.
 namespace runner::cpu {
@@ -80,6 +81,7 @@ void decode_arithmetic(Decoder& decoder, const HalfInstruction& instruction, Sca
     // The only bfloat16 instruction with .ftz is ex2, which always has it.
     const bool flushes = decoder.take("ftz") && !is_bfloat(type);
     std::vector<Slot> inputs = sources(decoder, type, instruction.source_count);
+negate_fused_inputs(decoder, type, inputs);
     if (flushes)
         for (Slot& input : inputs) input = Chain(decoder, flush_half_pairs(), b32_type, {input}).slot();
 

@@ -14,7 +14,8 @@ struct Product {
     Shape shape;
     Element d, a, b, c;
 
-    Fragment of_a() const { return {shape, Role::a, a}; }
+    bool sums_halves() const { return c == Element::f16 && d == Element::f16; }
+Fragment of_a() const { return {shape, Role::a, a}; }
     Fragment of_b() const { return {shape, Role::b, b}; }
     Fragment of_c() const { return {shape, Role::accumulator, c}; }
     Fragment of_d() const { return {shape, Role::accumulator, d}; }
@@ -88,7 +89,9 @@ void multiply_integers(const Op& op, Registers registers, Mask mask) {
     scatter(product.of_d(), op, registers, mask, d);
 }
 
+/// `mode` is the Rounding.
 void multiply_doubles(const Op& op, Registers registers, Mask mask) {
+const HostRounding rounding(static_cast<Rounding>(op.mode));
     const auto product = std::bit_cast<Product>(op.immediate);
     const int m = product.shape.m, n = product.shape.n, depth = product.shape.k;
     const Slot* slots = op.detail->inputs.data();
@@ -145,7 +148,7 @@ float truncated(double value) {
 
 /// One pass of an H100's tensor core. Exact products and C are cut off 25 bits below the largest of their exponents,
 /// and summed exactly. The sum is truncated to a float, or rounded to nearest for a half.
-void accumulate(const Product& product, const FloatMatrix& a, const FloatMatrix& b, FloatMatrix& c, int from, int to) {
+void accumulate(const Product& product, const FloatMatrix& a, const FloatMatrix& b, FloatMatrix& c, Mask terms) {
     constexpr int width = 8, kept_bits = 25, least_exponent = -133;
     const int n = product.shape.n;
     for (int at = 0; at < product.shape.m * n; at += width) {
@@ -153,7 +156,7 @@ void accumulate(const Product& product, const FloatMatrix& a, const FloatMatrix&
         s32 top[width];
         double scale[width], sum[width];
         for (int i = 0; i < width; ++i) top[i] = std::max(c.exponents[at + i], least_exponent);
-        for (int k = from; k < to; ++k)
+        for (const int k : Lanes(terms))
 #pragma GCC unroll 1
             for (int i = 0; i < width; ++i)
                 top[i] = std::max(top[i], a.exponents[row + k] + b.exponents[k * n + column + i]);
@@ -161,19 +164,18 @@ void accumulate(const Product& product, const FloatMatrix& a, const FloatMatrix&
             scale[i] = power_of_two(kept_bits - top[i]);
             sum[i] = 0.0 + std::trunc(c.values[at + i] * scale[i]);
         }
-        for (int k = from; k < to; ++k)
+        for (const int k : Lanes(terms))
 #pragma GCC unroll 1
             for (int i = 0; i < width; ++i)
                 sum[i] += std::trunc(scale[i] * a.values[row + k] * b.values[k * n + column + i]);
         for (int i = 0; i < width; ++i) sum[i] /= scale[i];
-        if (product.d == Element::f16)
-            for (int i = 0; i < width; ++i) c.values[at + i] = F16::widen(F16::narrow(to_odd_float(sum[i])));
+        if (product.sums_halves()) for (int i = 0; i < width; ++i) c.values[at + i] = F16::widen(F16::narrow(to_odd_float(sum[i])));
         else
             for (int i = 0; i < width; ++i) c.values[at + i] = truncated(sum[i]);
     }
 }
 
-/// `mode` is how many products one pass takes.
+/// `mode` has a bit for each term that the first pass takes. A second pass takes any others.
 void multiply_floats(const Op& op, Registers registers, Mask mask) {
     const auto product = std::bit_cast<Product>(op.immediate);
     const Slot* slots = op.detail->inputs.data();
@@ -183,13 +185,22 @@ void multiply_floats(const Op& op, Registers registers, Mask mask) {
     for (int i = 0; i < 3; ++i) matrices[i].read(fragments[i], registers, slots);
     auto& [a, b, c] = matrices;
 
-    const auto pass = static_cast<int>(op.mode);
-    for (int k = 0; k < product.shape.k; k += pass) {
-        if (k > 0) c.find_exponents(product.of_d());
-        accumulate(product, a, b, c, k, k + pass);
+    // For the 8-bit formats, the tensor core starts from zero and C is added afterwards.
+    const int count = product.shape.m * product.shape.n;
+    const bool adds_afterwards = bits_in(product.a) == 8;
+    float addends[max_results];
+    if (adds_afterwards)
+        for (int i = 0; i < count; ++i) addends[i] = std::exchange(c.values[i], 0.0F);
+    for (const Mask terms : {op.mode, (all_lanes >> (warp_size - product.shape.k)) & ~op.mode}) {
+        if (terms == 0) break;
+        c.find_exponents(product.sums_halves() ? product.of_c() : Fragment{product.shape, Role::accumulator, Element::f32});
+        accumulate(product, a, b, c, terms);
     }
+    if (adds_afterwards)
+        for (int i = 0; i < count; ++i) c.values[i] += addends[i];
+
     u32 d[max_results];
-    for (int i = 0; i < product.shape.m * product.shape.n; ++i)
+    for (int i = 0; i < count; ++i)
         d[i] = product.d == Element::f16 ? F16::narrow(c.values[i]) : bits_of(canonical(c.values[i]));
     scatter(product.of_d(), op, registers, mask, d);
 }
@@ -223,10 +234,11 @@ void decode_matrix_product(Decoder& decoder) {
     if (!is_wmma && (a_layout != 0 || b_layout != 1)) decoder.unsupported();
 
     Handler handler = vectorized<multiply_floats>();
-    u32 mode = std::min<u32>(product.shape.k, is_wmma && product.a == Element::tf32 ? 4 : 16);
+    const Mask first_pass = bits_in(product.a) == 8 ? 0x33333333 : is_wmma && product.a == Element::tf32 ? 0xF : all_lanes;
+    u32 mode = first_pass & all_lanes >> (warp_size - std::min<int>(product.shape.k, warp_size));
     if (product.a == Element::f64) {
         handler = multiply_doubles;
-        decoder.take("rn");
+        mode = static_cast<u32>(take_rounding(decoder).value_or(Rounding::nearest));
     } else if (is_integer(product.a)) {
         handler = vectorized<multiply_integers>();
         mode = decoder.take("satfinite") ? saturates : 0U;
