@@ -120,7 +120,8 @@ Assembly assemble(const AssemblyRequest& request, Selection selection) {
     reads_toolkit |= stand_ins.find("#include <cuda/") != std::string::npos;
     if (!reads_toolkit && !relocatable && can_be_minimal(usage, unit)) input.options.emplace_back("--minimal");
     if (!unit.has_computed_include) {
-        input.options.emplace_back("--no-source-include");
+        // The toolkit's larger headers include their neighbours by relative names.
+        if (!reads_toolkit) input.options.emplace_back("--no-source-include");
     } else {
         for (const Path& folder : options.include_folders) input.options.push_back("-I" + folder.string());
     }

@@ -15,13 +15,12 @@ To cast(From value) {
 void run_rounded(const Op& op, Registers registers, Mask mask) {
     const HostRounding rounding(static_cast<Rounding>(op.mode));
     reinterpret_cast<Handler>(op.immediate)(op, registers, mask);
-    
 }
 
 }  // namespace
 
 HostRounding::HostRounding(Rounding rounding) {
-constexpr int host_modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+    constexpr int host_modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
     std::fesetround(host_modes[static_cast<u32>(rounding)]);
 }
 

@@ -113,9 +113,8 @@ void decode_arithmetic(Decoder& decoder, const FloatInstruction& instruction, Sc
     const Handler handler =
         (type.is_wide() ? double_handler : single_handler)(decoder, instruction, approximates, flushes);
     std::vector<Slot> inputs = sources(decoder, type, instruction.source_count);
-negate_fused_inputs(decoder, type, inputs);
-Chain chain(decoder, handler, type, inputs,
-                mode.value_or(Rounding::nearest));
+    negate_fused_inputs(decoder, type, inputs);
+    Chain chain(decoder, handler, type, inputs, mode.value_or(Rounding::nearest));
     if ((instruction.accepts & saturation) != 0 && decoder.take("sat")) chain.then(saturate_floats(type), type);
     chain.store(type);
 }

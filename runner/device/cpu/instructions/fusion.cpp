@@ -50,7 +50,8 @@ public:
             if (may_fuse(body_[multiply_]) && !find_sums(multiply_, false, fusions)) fusions.resize(before);
         }
         // Of two products in one sum, the first is fused.
-        std::stable_sort(fusions.begin(), fusions.end(), [](const Fusion& a, const Fusion& b) { return a.operand < b.operand; });
+        std::stable_sort(fusions.begin(), fusions.end(),
+                         [](const Fusion& a, const Fusion& b) { return a.operand < b.operand; });
         for (const Fusion& fusion : fusions)
             if (body_[fusion.sum].opcode != "fma") apply(fusion);
     }
@@ -74,7 +75,8 @@ private:
         const std::string& name = body_[producer].operands[0].name;
         int unseen = mentions_[name] - 1;
         for (std::size_t i = producer + 1; unseen > 0; ++i) {
-            if (i == body_.size() || starts_block_[i] || i > multiply_ + farthest || changes_factor(body_[i - 1])) return false;
+            if (i == body_.size() || starts_block_[i] || i > multiply_ + farthest || changes_factor(body_[i - 1]))
+                return false;
             const Instruction& use = body_[i];
             int mentions = 0;
             for (const Operand& operand : use.operands) mentions += mentions_in(operand, name);
@@ -91,9 +93,10 @@ private:
 
     bool changes_factor(const Instruction& instruction) const {
         const std::vector<Operand>& factors = body_[multiply_].operands;
-        return !instruction.operands.empty() && std::any_of(factors.begin() + 1, factors.end(), [&](const Operand& factor) {
-            return !factor.name.empty() && mentions_in(instruction.operands[0], factor.name) > 0;
-        });
+        return !instruction.operands.empty() &&
+               std::any_of(factors.begin() + 1, factors.end(), [&](const Operand& factor) {
+                   return !factor.name.empty() && mentions_in(instruction.operands[0], factor.name) > 0;
+               });
     }
 
     void apply(const Fusion& fusion) {
@@ -122,7 +125,8 @@ void negate_fused_inputs(Decoder& decoder, Scalar type, std::vector<Slot>& input
     const Scalar bits = type.is_wide() ? b64_type : b32_type;
     const u64 signs = is_half(type) ? 0x80008000 : u64{1} << (type.bits - 1);
     const auto negate = [&](Slot& input) {
-        input = Chain(decoder, combine_bits(Logic::different, bits), bits, {input, decoder.constant(signs, bits)}).slot();
+        input =
+            Chain(decoder, combine_bits(Logic::different, bits), bits, {input, decoder.constant(signs, bits)}).slot();
     };
     if (decoder.take(negated_product)) negate(inputs.at(0));
     if (decoder.take(negated_addend)) negate(inputs.at(2));

@@ -81,7 +81,7 @@ void decode_arithmetic(Decoder& decoder, const HalfInstruction& instruction, Sca
     // The only bfloat16 instruction with .ftz is ex2, which always has it.
     const bool flushes = decoder.take("ftz") && !is_bfloat(type);
     std::vector<Slot> inputs = sources(decoder, type, instruction.source_count);
-negate_fused_inputs(decoder, type, inputs);
+    negate_fused_inputs(decoder, type, inputs);
     if (flushes)
         for (Slot& input : inputs) input = Chain(decoder, flush_half_pairs(), b32_type, {input}).slot();
 

@@ -48,8 +48,7 @@ Shape take_shape(Decoder& decoder) {
                                 {8, 8, 16},   {8, 8, 32},  {8, 8, 128}, {16, 8, 4},   {16, 8, 8},
                                 {16, 8, 16},  {16, 8, 32}, {16, 8, 64}, {16, 8, 128}, {16, 8, 256}};
     for (const Shape& shape : shapes)
-        if (decoder.take(fmt::format("m{}n{}k{}", shape.m, shape.n, shape.k)))
-            return shape;
+        if (decoder.take(fmt::format("m{}n{}k{}", shape.m, shape.n, shape.k))) return shape;
     decoder.unsupported();
 }
 

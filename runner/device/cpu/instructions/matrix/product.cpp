@@ -15,7 +15,7 @@ struct Product {
     Element d, a, b, c;
 
     bool sums_halves() const { return c == Element::f16 && d == Element::f16; }
-Fragment of_a() const { return {shape, Role::a, a}; }
+    Fragment of_a() const { return {shape, Role::a, a}; }
     Fragment of_b() const { return {shape, Role::b, b}; }
     Fragment of_c() const { return {shape, Role::accumulator, c}; }
     Fragment of_d() const { return {shape, Role::accumulator, d}; }
@@ -91,7 +91,7 @@ void multiply_integers(const Op& op, Registers registers, Mask mask) {
 
 /// `mode` is the Rounding.
 void multiply_doubles(const Op& op, Registers registers, Mask mask) {
-const HostRounding rounding(static_cast<Rounding>(op.mode));
+    const HostRounding rounding(static_cast<Rounding>(op.mode));
     const auto product = std::bit_cast<Product>(op.immediate);
     const int m = product.shape.m, n = product.shape.n, depth = product.shape.k;
     const Slot* slots = op.detail->inputs.data();
@@ -169,7 +169,8 @@ void accumulate(const Product& product, const FloatMatrix& a, const FloatMatrix&
             for (int i = 0; i < width; ++i)
                 sum[i] += std::trunc(scale[i] * a.values[row + k] * b.values[k * n + column + i]);
         for (int i = 0; i < width; ++i) sum[i] /= scale[i];
-        if (product.sums_halves()) for (int i = 0; i < width; ++i) c.values[at + i] = F16::widen(F16::narrow(to_odd_float(sum[i])));
+        if (product.sums_halves())
+            for (int i = 0; i < width; ++i) c.values[at + i] = F16::widen(F16::narrow(to_odd_float(sum[i])));
         else
             for (int i = 0; i < width; ++i) c.values[at + i] = truncated(sum[i]);
     }
@@ -193,7 +194,8 @@ void multiply_floats(const Op& op, Registers registers, Mask mask) {
         for (int i = 0; i < count; ++i) addends[i] = std::exchange(c.values[i], 0.0F);
     for (const Mask terms : {op.mode, (all_lanes >> (warp_size - product.shape.k)) & ~op.mode}) {
         if (terms == 0) break;
-        c.find_exponents(product.sums_halves() ? product.of_c() : Fragment{product.shape, Role::accumulator, Element::f32});
+        c.find_exponents(product.sums_halves() ? product.of_c()
+                                               : Fragment{product.shape, Role::accumulator, Element::f32});
         accumulate(product, a, b, c, terms);
     }
     if (adds_afterwards)
@@ -234,7 +236,9 @@ void decode_matrix_product(Decoder& decoder) {
     if (!is_wmma && (a_layout != 0 || b_layout != 1)) decoder.unsupported();
 
     Handler handler = vectorized<multiply_floats>();
-    const Mask first_pass = bits_in(product.a) == 8 ? 0x33333333 : is_wmma && product.a == Element::tf32 ? 0xF : all_lanes;
+    const Mask first_pass = bits_in(product.a) == 8                 ? 0x33333333
+                            : is_wmma && product.a == Element::tf32 ? 0xF
+                                                                    : all_lanes;
     u32 mode = first_pass & all_lanes >> (warp_size - std::min<int>(product.shape.k, warp_size));
     if (product.a == Element::f64) {
         handler = multiply_doubles;
