@@ -23,7 +23,7 @@ void add_host_parts(const Declaration& declaration, std::vector<Tokens>& parts) 
 /// The `s` of `struct S {...} s;`, which would silently become a device variable.
 Tokens host_declarators(const Declaration& declaration) {
     if (declaration.kind != Kind::type || declaration.body.empty() || declaration.is_typedef || declaration.is_device ||
-        declaration.is_constant || declaration.tokens.back() != ";")
+        declaration.is_constant || declaration.tokens.back() != ";" || declaration.body.back() != "}")
         return {};
     const Tokens after(&declaration.body.back() + 1, &declaration.tokens.back());
     return mentions(after, "__attribute__") || mentions(after, "__align__") ? Tokens() : after;

@@ -108,6 +108,8 @@ private:
             chain_.then(from_.is_signed() ? lane_by_lane<clamp_integer<s64>>() : lane_by_lane<clamp_integer<u64>>(),
                         b64_type, range());
         if ((saturates_ || from_.is_wide()) && !to_.is_wide()) chain_.then(lanewise<cast<u32, u64>>(), b32_type);
+// The register may be wider than the type.
+if (to_.bits < 32) chain_ = extended(decoder_, chain_.slot(), to_);
     }
 
     template <class To>
