@@ -9,6 +9,8 @@
 namespace runner {
 namespace {
 
+constexpr double most_compile_seconds = 180;
+
 PlanRequest request_for(const Job& job, const Target* gpu) {
     PlanRequest request{job.manifest, job.overrides};
     request.target_is_named = job.target.has_value();
@@ -42,7 +44,11 @@ void collect_errors(Result& result, const std::function<void()>& work) {
 Preparation::Preparation(const Job& job, const Target* gpu, int threads, const ProgressCallback& progress) {
     result.manifest = job.manifest;
     result.seed = job.seed;
-    if (progress) progress({"compiling"});
+    if (progress)
+        progress({"compiling",
+                  {},
+                  Finding{Code::compile, "the compiler did not finish", {job.manifest}},
+                  most_compile_seconds});
     collect_errors(result, [&] {
         request = request_for(job, gpu);
         const bool wants_cubin = gpu != nullptr && job.mode != Mode::check;

@@ -249,7 +249,8 @@ struct Element : Extents {
                     const double x = term(k);
                     return Sums{x, x * x};
                 },
-                [](Sums a, Sums b) {
+                // By reference: NVRTC 13.0 never finishes optimising this loop with structs passed by value.
+                [](const Sums& a, const Sums& b) {
                     return Sums{a.total + b.total, a.squares + b.squares};
                 });
             // No partial sum, in any order, is larger than this. Small whole numbers therefore add up exactly.
