@@ -40,18 +40,17 @@ Usage usage_of(const AssemblyRequest& request, const Selection& selection) {
 
 /// NVRTC starts a sixth faster without its declarations of textures and of the runtime's API.
 bool can_be_minimal(const Usage& usage, const Unit& unit) {
-    const auto needs_all = [](std::string_view name) {
-        return starts_with_any(name,
-                               {"cuda", "CU", "__cuda", "__CUDA_", "__nv_tex", "tex", "surf", "libraryProperty"}) &&
-               name != "__CUDA_ARCH__";
+    const auto is_left_out = [](std::string_view name) {
+        return starts_with_any(name, {"cuda", "CU", "__cuda", "__nv_tex", "tex1D", "tex2D", "tex3D", "texCube", "surf",
+                                      "libraryProperty"});
     };
-    return nvrtc_version() >= 12040 && std::ranges::none_of(usage.all, needs_all) &&
-           std::ranges::none_of(unit.tested_macros, needs_all);
+    const auto may_differ = [&](std::string_view name) { return !unit.macros.is_defined(name).has_value(); };
+    return nvrtc_version() >= 12040 && std::ranges::none_of(usage.all, is_left_out) &&
+           std::ranges::none_of(unit.tested_macros, may_differ);
 }
 
 bool launches_kernels(const Selection& selection) {
-    return std::ranges::any_of(
-        selection.kept, [](Tokens tokens) { return mentions(tokens, "<<<") || mentions(tokens, "cudaGraphLaunch"); });
+    return std::ranges::any_of(selection.kept, [](Tokens tokens) { return mentions(tokens, "<<<"); });
 }
 
 /// nvcc takes `extern "C"__global__`; to NVRTC it is a literal with a suffix.
@@ -94,35 +93,28 @@ Assembly assemble(const AssemblyRequest& request, Selection selection) {
     assembly.lost_headers = usage.lost_headers;
     // A file that asks whether a macro exists must get the answer that NVRTC alone would give.
     if (!usage.lost_headers) usage.declared.insert(unit.tested_macros.begin(), unit.tested_macros.end());
-    if (!selection.is_whole) part_linkage_from_marks(selection);
+    part_linkage_from_marks(selection);
 
     // Macros are defined here, not by flags, which would also reach into NVRTC's built-in header.
     const std::string stand_ins = stand_ins_for(usage);
-    input.name = unit.files[0].name;
+    input.text = fmt::format("#include <runner/prelude>\n#include <{}>\n#include {}\n#include <runner/probes>\n",
+                             definitions_name, include_operand(unit.files[0].name));
     input.headers = {{"runner/prelude", stand_ins}, {"runner/probes", request.probes}};
-    if (usage.all.contains("cub") || reads_toolkit) input.headers.emplace_back("runner/cub", used_parts_of_cub(usage));
-    for (std::size_t i = 0; i < unit.files.size(); ++i) {
-        std::string text = apply_edits(selection.texts[i], std::move(selection.edits[i]));
-        if (i > 0)
-            input.headers.emplace_back(unit.files[i].name, std::move(text));
-        else
-            input.text =
-                fmt::format("#include \"runner/prelude\"\n#include \"{}\"\n#line 1\n{}\n\n#include \"runner/probes\"\n",
-                            definitions_name, text);
-    }
+    if (reads_toolkit) input.headers.emplace_back("runner/cub", used_parts_of_cub(usage));
+    for (std::size_t i = 0; i < unit.files.size(); ++i)
+        input.headers.emplace_back(unit.files[i].name,
+                                   apply_edits(selection.texts[i], std::move(selection.edits[i])) + "\n\n");
 
-    const bool relocatable = options.relocatable || launches_kernels(selection);
+    assembly.relocatable = options.relocatable || launches_kernels(selection);
     input.options = {
         fmt::format("-arch={}_{}{}", options.wants_cubin ? "sm" : "compute", options.architecture, options.suffix),
         fmt::format("-std=c++{}", options.standard)};
     if (options.default_device || !selection.is_whole) input.options.emplace_back("-default-device");
-    if (relocatable) input.options.emplace_back("-rdc=true");
+    if (assembly.relocatable) input.options.emplace_back("-rdc=true");
     reads_toolkit |= stand_ins.find("#include <cuda/") != std::string::npos;
-    if (!reads_toolkit && !relocatable && can_be_minimal(usage, unit)) input.options.emplace_back("--minimal");
-    if (!unit.has_computed_include) {
-        // The toolkit's larger headers include their neighbours by relative names.
-        if (!reads_toolkit) input.options.emplace_back("--no-source-include");
-    } else {
+    if (!reads_toolkit && !assembly.relocatable && can_be_minimal(usage, unit)) input.options.emplace_back("--minimal");
+    if (unit.has_computed_include) {
+        input.options.push_back("-I" + ("." / Path(unit.files[0].name).parent_path()).string());
         for (const Path& folder : options.include_folders) input.options.push_back("-I" + folder.string());
     }
     for (const Path& folder : toolkit().include_folders) input.options.push_back("-I" + folder.string());

@@ -15,6 +15,7 @@ struct Assembly {
     /// Headers that were found nowhere and are not known as the host's. They were left out.
     std::vector<const OutsideInclude*> missing;
     bool lost_headers = false;  ///< Any header was left out.
+    bool relocatable = false;   ///< The cubin must be linked.
 };
 
 struct AssemblyRequest {

@@ -2,8 +2,10 @@
 
 #include <deque>
 
+#include "base/hash.hpp"
 #include "compile/diagnostics.hpp"
 #include "compile/explain.hpp"
+#include "compile/link.hpp"
 #include "compile/lookup.hpp"
 #include "compile/probes.hpp"
 #include "compile/program_cache.hpp"
@@ -74,7 +76,8 @@ public:
         // With no host code to blame, an error anywhere in the file is an error; but ptxas may have refused another
         // kernel.
         const bool has_alternative = as_is_first ? !host.empty() || first.assembly.lost_headers ||
-                                                       !first.output.ptx.empty() || has_other_limit(first)
+                                                       !first.output.ptx.empty() || overflows_parameters(first) ||
+                                                       says(first.output, "dynamic initialization")
                                                  : !is_program && !first.assembly.lost_headers;
         if (has_alternative && !first.output.refused_options) {
             Attempt second = attempt(!as_is_first);
@@ -85,7 +88,7 @@ public:
     }
 
 private:
-    static bool has_other_limit(const Attempt& attempt) {
+    static bool overflows_parameters(const Attempt& attempt) {
         return says(attempt.output, "Formal parameter space overflowed");
     }
 
@@ -98,19 +101,25 @@ private:
             assemble(prepared(), as_is ? select_all(unit_) : select_reached(unit_, source_.declarations, roots_))};
         result.assembly.input.expressions = expressions_;
         result.output = run_nvrtc(result.assembly.input);
-        // Instructions such as wgmma exist only in the variant of an architecture that is for that very GPU.
         CompileOptions& options = source_.options;
-        if (options.architecture < 90 || !options.suffix.empty() || !says(result.output, "not supported on .target"))
-            return result;
-        options.suffix = "a";
-        return attempt(as_is);
+        // Instructions such as wgmma exist only in the variant of an architecture that is for that very GPU.
+        if (options.architecture >= 90 && options.suffix.empty() && says(result.output, "not supported on .target")) {
+            options.suffix = "a";
+            return attempt(as_is);
+        }
+        const bool calls_runtime =
+            says(result.output, "extern function 'cuda") || says(result.output, "extern function '__cuda");
+        if (calls_runtime && !std::exchange(options.relocatable, true)) return attempt(as_is);
+        if (result.output.succeeded && result.assembly.relocatable)
+            link_device_runtime(result.output, result.assembly.input.options[0]);
+        return result;
     }
 
     /// Nothing if the compile failed, unless a kernel that was asked for breaks a limit, which is for validation to
     /// report.
     std::optional<Program> program_of(Attempt& attempt) const {
         NvrtcOutput& output = attempt.output;
-        const bool overflowed = has_other_limit(attempt);
+        const bool overflowed = overflows_parameters(attempt);
         if (!output.succeeded) {
             if (output.ptx.empty() && !overflowed) return std::nullopt;
             // A failed compile gives no symbols, so stop before the stage that failed.
@@ -210,6 +219,32 @@ private:
     std::optional<Probes> probes_;
 };
 
+/// A file that lacks names may be a fragment, written to be included by a program that declares them.
+Compiled compile_text(const SourceRequest& request, std::string text) {
+    Source source(request, std::move(text));
+    try {
+        return {SourceCompiler(request, source).run(), std::move(source.unit)};
+    } catch (const CompileError& error) {
+        const auto lacks_name = [](const Finding& finding) {
+            return finding.message.find("\" is undefined") != std::string::npos;
+        };
+        const bool may_be_fragment = std::ranges::any_of(error.findings, lacks_name) || !request.variables.empty();
+        const auto includer = may_be_fragment ? only_includer_of(request.source) : std::nullopt;
+        if (!includer) throw;
+        SourceRequest outer = request;
+        for (Wanted& kernel : outer.kernels)
+            if (kernel.name.empty()) kernel.name = find_kernel(*source.unit, source.declarations, kernel).name;
+        outer.source = *includer;
+        const std::string outer_text = read_source(outer);
+        Source whole(outer, outer_text);
+        whole.unit->dependencies.push_back({source_name(*includer), digest(outer_text)});
+        Program program = SourceCompiler(outer, whole).run();
+        program.warnings += fmt::format("{}: note: compiled as a part of {}, which includes it\n",
+                                        source_name(request.source), source_name(*includer));
+        return {std::move(program), std::move(whole.unit)};
+    }
+}
+
 }  // namespace
 
 std::shared_ptr<const Program> compile_source(const SourceRequest& request) {
@@ -221,10 +256,7 @@ std::shared_ptr<const Program> compile_source(const SourceRequest& request) {
     for (const Path& folder : request.include_folders) key.push_back("include " + folder.string());
     for (const std::string& option : request.options)
         key.insert(key.end(), {"option " + option, Path(request.location.file).parent_path()});
-    return cached_program(std::move(key), [&] {
-        Source source(request, std::move(text));
-        return Compiled{SourceCompiler(request, source).run(), std::move(source.unit)};
-    });
+    return cached_program(std::move(key), [&] { return compile_text(request, std::move(text)); });
 }
 
 }  // namespace runner

@@ -167,16 +167,19 @@ std::string nvrtc_warnings(std::string_view log) {
 }
 
 std::optional<KernelUsage> usage_in(std::string_view log, std::string_view symbol) {
-    const std::size_t start = log.find(fmt::format("Function properties for {}\n", symbol));
-    const std::size_t used = start == npos ? npos : log.find("Used ", start);
+    // The linker, which has the last word where there is one, words it a little differently from ptxas.
+    const std::size_t linked = log.find(fmt::format("Function properties for '{}'", symbol));
+    const std::size_t start = linked != npos ? linked : log.find(fmt::format("Function properties for {}\n", symbol));
+    const std::size_t used = start == npos ? npos : log.find(" registers", start);
     if (used == npos) return std::nullopt;
     const std::string_view account = log.substr(start, log.find('\n', used) - start);
     const auto figure = [&](std::string_view unit) -> std::int64_t {
         const std::size_t at = account.find(unit);
         return at == npos ? 0 : number_at(account.substr(account.rfind(' ', at - 1)));
     };
-    return KernelUsage{static_cast<int>(figure(" registers")), figure(" bytes smem"),
-                       std::max(figure(" bytes stack frame"), figure(" bytes cumulative stack"))};
+    return KernelUsage{
+        static_cast<int>(figure(" registers")), figure(" bytes smem"),
+        std::max(figure(" bytes stack frame"), figure(linked != npos ? " stack" : " bytes cumulative stack"))};
 }
 
 bool is_internal_file(std::string_view name) {

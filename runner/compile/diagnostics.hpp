@@ -24,7 +24,7 @@ struct KernelUsage {
     std::int64_t shared_bytes = 0, local_bytes = 0;
 };
 
-/// What ptxas allotted to a kernel.
+/// What ptxas or the linker allotted to a kernel.
 std::optional<KernelUsage> usage_in(std::string_view log, std::string_view symbol);
 
 /// A file of the toolkit's, of NVRTC's or of ours.

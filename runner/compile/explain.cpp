@@ -92,13 +92,14 @@ std::vector<Finding> explain_failure(const SourceRequest& request, const Assembl
     }
     std::vector<Finding> findings = nvrtc_errors(output.log, output.ptx);
     const auto is_in_request = [](const Finding& finding) {
-        return is_one_of(finding.location.file, {"__nv_name_map", "runner/probes"});
+        return is_one_of(finding.location.file, {"__nv_name_map", "runner/probes", "runner/main.cu"});
     };
     if (is_in_request(findings[0]) && !prepared.declarations.unclosed) {
-        // NVRTC lists the expressions one to a line: two for each kernel, then two for each variable.
-        const std::size_t index =
-            findings[0].location.file == "__nv_name_map" ? std::max(findings[0].location.line - 2, 0) / 2 : 0;
-        const Wanted wanted = index < request.kernels.size() ? request.kernels[index] : Wanted{"", request.location};
+        const auto is_quoted = [&](const Wanted& kernel) {
+            return output.log.find("::" + kernel.name.substr(0, kernel.name.find_first_of("<("))) != std::string::npos;
+        };
+        const auto quoted = std::ranges::find_if(request.kernels, is_quoted);
+        const Wanted wanted = quoted != request.kernels.end() ? *quoted : Wanted{"", request.location};
         return {{Code::compile,
                  fmt::format("cannot make the kernel{}: {}", wanted.name.empty() ? "" : " `" + wanted.name + "`",
                              findings[0].message),
@@ -113,7 +114,8 @@ std::vector<Finding> explain_failure(const SourceRequest& request, const Assembl
         std::erase_if(finding.notes, [](const Note& note) {
             return starts_with_any(note.location.file, {"runner/", "__nv_"});
         });
-        if (finding.location.file.empty()) finding.location = request.location;
+        if (finding.location.file.empty() || finding.location.file.starts_with("runner/"))
+            finding.location = request.location;
         if (!blame_host_code(finding, prepared) && !blame_define(finding, request, prepared.unit))
             blame_headers(finding, prepared, assembly);
     }

@@ -85,15 +85,42 @@ void Macros::undefine(std::string_view name, bool uncertain) {
 std::optional<bool> Macros::is_defined(std::string_view name) const {
     if (const auto found = table_.find(name); found != table_.end())
         return found->second.uncertain ? std::nullopt : std::optional(found->second.defined);
-    const bool may_be_toolkits = starts_with_any(
-        name, {"CUDART",    "CUDA_VERSION", "CUB_",        "CCCL_",      "THRUST_",  "NV_",       "_CCCL",
-               "_CG_",      "_LIBCUDACXX",  "__CUDA_ARCH", "__CUDA_API", "__CUDART", "__CUDACC_", "__CUDA_FP",
-               "__CUDA_BF", "__NV",         "__cpp",       "__has_",     "__STDC",   "__EDG"});
-    const bool is_keyword_macro =
-        is_one_of(name, {"__host__", "__device__", "__global__", "__shared__", "__constant__", "__forceinline__",
-                         "__align__", "__launch_bounds__", "assert", "NULL"});
-    return may_be_toolkits || is_keyword_macro ? std::nullopt : std::optional(false);
+    const bool is_other_platforms = starts_with_any(name, {"_WIN",
+                                                           "__WIN",
+                                                           "_MSC",
+                                                           "_M_",
+                                                           "_DEBUG",
+                                                           "_OPEN",
+                                                           "__APPLE",
+                                                           "__MACH",
+                                                           "__HIP",
+                                                           "__hip",
+                                                           "__AMD",
+                                                           "__linux",
+                                                           "__unix",
+                                                           "__GNUC",
+                                                           "__clang",
+                                                           "__INTEL",
+                                                           "__x86",
+                                                           "__i386",
+                                                           "__arm",
+                                                           "__aarch",
+                                                           "__powerpc",
+                                                           "__QNX",
+                                                           "__ANDROID",
+                                                           "__CYGWIN",
+                                                           "__MINGW",
+                                                           "__SSE",
+                                                           "__AVX",
+                                                           "__NVCC__",
+                                                           "__DEVICE_EMULATION__"});
+    const bool may_be_toolkits =
+        is_one_of(name, {"assert", "NULL"}) ||
+        starts_with_any(name, {"_", "cuda", "CUDART", "CUDA_VERSION", "CUB_", "CCCL_", "THRUST_", "NV_"});
+    return may_be_toolkits && !is_other_platforms ? std::nullopt : std::optional(false);
 }
+
+bool Macros::is_known(std::string_view name) const { return table_.contains(name); }
 
 Macros::Macro* Macros::expandable(const Token& token) {
     if (!token.is_identifier() || budget_ < 0 || depth_ > deepest_arguments) return nullptr;

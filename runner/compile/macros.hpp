@@ -22,6 +22,9 @@ public:
     /// Nothing if only the compiler can tell, as for a macro of the toolkit's headers.
     std::optional<bool> is_defined(std::string_view name) const;
 
+    /// The user's files have defined or undefined it.
+    bool is_known(std::string_view name) const;
+
     /// Appends to `out`. Macros that multiply without bound are left as they are.
     void expand(Tokens tokens, std::vector<Token>& out);
 

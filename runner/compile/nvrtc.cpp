@@ -85,7 +85,7 @@ void restore_file_names(std::string& ptx, const NvrtcInput& input) {
         const auto is_given = [&](const std::string& given) { return as_ptx_string(given) == name; };
         const auto holds_it = [&](const Path& headers) { return name.starts_with(as_ptx_string(headers.string())); };
         const bool was_absolute =
-            is_given(input.name) || std::ranges::any_of(toolkit().include_folders, holds_it) ||
+            std::ranges::any_of(toolkit().include_folders, holds_it) ||
             std::ranges::any_of(input.headers, is_given, &std::pair<std::string, std::string>::first);
         if (!was_absolute && name.starts_with(folder)) ptx.erase(open + 1, folder.size());
     }
@@ -110,7 +110,7 @@ NvrtcOutput run_nvrtc(const NvrtcInput& input) {
     std::vector<const char*> names, texts;
     for (const auto& [name, text] : input.headers) names.push_back(name.c_str()), texts.push_back(text.c_str());
     nvrtcProgram program = nullptr;
-    check(api.CreateProgram(&program, input.text.c_str(), input.name.c_str(), static_cast<int>(names.size()),
+    check(api.CreateProgram(&program, input.text.c_str(), "runner/main.cu", static_cast<int>(names.size()),
                             texts.data(), names.data()));
     const std::unique_ptr<nvrtcProgram, decltype(api.DestroyProgram)> owner(&program, api.DestroyProgram);
     for (const std::string& expression : input.expressions) check(api.AddNameExpression(program, expression.c_str()));

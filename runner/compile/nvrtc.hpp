@@ -7,7 +7,7 @@
 namespace runner {
 
 struct NvrtcInput {
-    std::string name, text;
+    std::string text;
     std::vector<std::pair<std::string, std::string>> headers;  ///< Name and text.
     std::vector<std::string> options;
     std::vector<std::string> expressions;  ///< Kernels and addresses of variables, whose symbols are wanted.

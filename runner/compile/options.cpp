@@ -86,13 +86,12 @@ void CompileOptions::read(const std::vector<std::string>& options, const Locatio
             if (codes->ends_with(fmt::format("_{}a", architecture))) suffix = "a";
         } else if (const auto dialect = value_of(flag, "-std", "--std"); dialect && dialect->starts_with("c++")) {
             standard = std::max(std::atoi(dialect->c_str() + 3), 14);  // Reading signatures takes C++14.
-        } else if (is_one_of(flag, {"-rdc=true", "--relocatable-device-code=true", "-dc", "--device-c"})) {
-            relocatable = true;
         } else if (is_one_of(flag, {"-default-device", "--device-as-default-execution-space"})) {
             default_device = true;
-        } else if (!starts_with_any(flag, {"-O2", "-O3", "-Xcompiler", "-l", "--generate-line-info", "--expt-",
-                                           "--extended-lambda"})) {
-            flags.push_back(flag);  // Those left out are nvcc's, for host code or for what NVRTC does anyway.
+        } else if (!starts_with_any(
+                       flag, {"-O2", "-O3", "-Xcompiler", "-l", "--generate-line-info", "--expt-", "--extended-lambda",
+                              "-rdc", "--relocatable-device-code", "-dc", "--device-c"})) {
+            flags.push_back(flag);  // Those left out are for host code, or for what is done anyway when needed.
         }
     }
     // Given as the user's, the toolkit's headers would be prepared like theirs.
@@ -115,13 +114,18 @@ std::string CompileOptions::definitions() const {
 }
 
 std::string CompileOptions::built_in_definitions() const {
-    return fmt::format(
-        "#define __CUDACC__ 1\n#define __CUDACC_RTC__ 1\n#define __LP64__ 1\n#define __CUDACC_VER_MAJOR__ {}\n"
-        "#define __CUDA_ARCH__ {}0\n#define __cplusplus {}L\n",
-        toolkit().major, architecture,
-        standard == 14   ? 201402
-        : standard == 17 ? 201703
-                         : 202002);
+    // CUDA's marks are macros too. They stand for themselves here, so that files can both test and use them.
+    std::string marks;
+    for (const char* mark : {"__host__", "__device__", "__global__", "__shared__", "__constant__", "__managed__"})
+        marks += fmt::format("#define {0} {0}\n", mark);
+    return marks +
+           fmt::format(
+               "#define __CUDACC__ 1\n#define __CUDACC_RTC__ 1\n#define __LP64__ 1\n#define __CUDACC_VER_MAJOR__ {}\n"
+               "#define __CUDA_ARCH__ {}0\n#define __cplusplus {}L\n",
+               toolkit().major, architecture,
+               standard == 14   ? 201402
+               : standard == 17 ? 201703
+                                : 202002);
 }
 
 }  // namespace runner

@@ -14,7 +14,7 @@ struct CompileOptions {
     int architecture = 90;
     std::string suffix;  ///< The "a" of sm_90a.
     bool wants_cubin = true;
-    bool relocatable = false;  ///< The cubin must then be linked.
+    bool relocatable = false;  ///< Only the device runtime calls for it, since there is one source.
     bool default_device = false;
     int standard = 17;
     Settings macros;

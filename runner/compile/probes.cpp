@@ -144,8 +144,9 @@ void Probes::mark_texture(CType& type, Tokens declaration) const {
     if (!type.element.empty()) return mark_texture(type.element[0], declaration);
     if (type.kind != CType::Kind::value || type.value != Type{Scalar::u64}) return;
     for (const Token& token : declaration) {
-        if (!texture_types_.contains(token.text) && token != "cudaSurfaceObject_t") continue;
-        type.kind = token == "cudaSurfaceObject_t" ? CType::Kind::opaque : CType::Kind::texture;
+        const bool is_surface = is_one_of(token.text, {"cudaSurfaceObject_t", "CUsurfObject"});
+        if (!texture_types_.contains(token.text) && !is_surface) continue;
+        type.kind = is_surface ? CType::Kind::opaque : CType::Kind::texture;
         type.spelling = token.text;
     }
 }

@@ -31,8 +31,10 @@ Tokens host_declarators(const Declaration& declaration) {
 
 std::vector<Tokens> usable_parts(const Declaration& declaration) {
     std::vector<Tokens> gaps, parts;
+    const Tokens variables = host_declarators(declaration);
+    if (!variables.empty() && declaration.tokens[0] == "static") gaps.push_back(declaration.tokens.first(1));
     add_host_parts(declaration, gaps);
-    if (const Tokens variables = host_declarators(declaration); !variables.empty()) gaps.push_back(variables);
+    if (!variables.empty()) gaps.push_back(variables);
     const Token* from = declaration.tokens.data();
     for (const Tokens gap : gaps) {
         parts.emplace_back(from, gap.data());
@@ -125,6 +127,27 @@ private:
     std::vector<Tokens> pending_;
 };
 
+/// NVRTC takes `const float b = -a;` for dynamic initialisation, where nvcc folds it.
+void fold_float_constants(const std::vector<const Declaration*>& reached, Selection& selection) {
+    Names folded;
+    for (const Declaration* declaration : reached) {
+        if (declaration->kind != Kind::variable || !declaration->is_constant || declaration->is_device) continue;
+        const Tokens tokens = declaration->tokens;
+        const auto is_foldable = [&](const Token& token) {
+            return !token.is_identifier() || folded.contains(token.text) ||
+                   std::ranges::count(declaration->names, &token) > 0 || token.text.starts_with("M_") ||
+                   is_one_of(token.text, {"const", "static", "float", "double"});
+        };
+        const auto qualifier = std::ranges::find(tokens, "const", &Token::text);
+        const bool is_float = mentions(tokens, "float") || mentions(tokens, "double");
+        const bool folds = is_float && qualifier != tokens.end() && !qualifier->from_macro && mentions(tokens, "=") &&
+                           std::ranges::all_of(tokens, is_foldable);
+        if (folds) selection.edits[qualifier->file].push_back({qualifier->begin, qualifier->end, "constexpr"});
+        if (folds || !is_float || mentions(tokens, "constexpr"))
+            for (const Token* name : declaration->names) folded.insert(name->text);
+    }
+}
+
 /// Blanks the tokens that are not kept. A macro's use goes as one, unless it made both kinds.
 void blank(const Unit& unit, const std::vector<bool>& keep, Selection& selection) {
     std::vector<Token> restored, mixed;
@@ -172,13 +195,15 @@ Selection select_reached(const Unit& unit, const Declarations& declarations, con
     for (const Declaration& declaration : declarations.all) mark(declaration.tokens, false);
     Reach reach(declarations, roots);
     reach.add_unnamed();
-    for (const Declaration* declaration : reach.result()) {
+    const std::vector<const Declaration*> reached = reach.result();
+    for (const Declaration* declaration : reached) {
         for (const Tokens part : usable_parts(*declaration)) {
             mark(part, true);
             selection.kept.push_back(part);
         }
     }
     blank(unit, keep, selection);
+    fold_float_constants(reached, selection);
     return selection;
 }
 

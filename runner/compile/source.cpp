@@ -35,4 +35,26 @@ std::string read_source(const SourceRequest& request) {
         {source_name(request.source)});
 }
 
+std::optional<Path> only_includer_of(const Path& fragment) {
+    std::error_code ignored;
+    const auto includes_it = [&](const Path& file) {
+        const std::string text = read_file(file).value_or("");
+        if (text.find(fragment.filename().string()) == std::string::npos) return false;
+        const std::vector<Token> tokens = tokenize(text);
+        for (std::size_t i = 2; i < tokens.size(); ++i) {
+            if (tokens[i - 2] != "#" || tokens[i - 1] != "include") continue;
+            const std::size_t first = tokens[i].begin + 1;
+            const std::string name = text.substr(first, text.find_first_of("\">\n", first) - first);
+            if (std::filesystem::equivalent(file.parent_path() / name, fragment, ignored)) return true;
+        }
+        return false;
+    };
+    std::vector<Path> found;
+    for (const char* step : {".", ".."})
+        for (const auto& entry : std::filesystem::directory_iterator(fragment.parent_path() / step, ignored))
+            if (entry.path().extension() == ".cu" && entry.is_regular_file(ignored) && includes_it(entry.path()))
+                found.push_back(entry.path());
+    return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
+}
+
 }  // namespace runner

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "compile/compiler.hpp"
@@ -21,5 +22,8 @@ struct Source {
 
 /// Throws CompileError at the `source` key.
 std::string read_source(const SourceRequest& request);
+
+/// The one .cu file, beside this one or a folder above, that has an #include of it.
+std::optional<Path> only_includer_of(const Path& fragment);
 
 }  // namespace runner

@@ -97,6 +97,8 @@ constexpr Entry library_parts[] = {
     {"cufftComplex", "#include <cuComplex.h>\ntypedef cuComplex cufftComplex;"},
     {"cufftDoubleComplex", "#include <cuComplex.h>\ntypedef cuDoubleComplex cufftDoubleComplex;"},
     {"CUtensorMap", "typedef struct alignas(64) CUtensorMap_st { unsigned long long opaque[16]; } CUtensorMap;"},
+    {"CUtexObject", "typedef cudaTextureObject_t CUtexObject;"},
+    {"CUsurfObject", "typedef cudaSurfaceObject_t CUsurfObject;"},
     {"CUdeviceptr", "typedef unsigned long long CUdeviceptr;"},
 };
 

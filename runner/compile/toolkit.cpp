@@ -58,7 +58,7 @@ Toolkit locate() {
                     return describe(library, major, {root, conda});
     }
     throw Error(Code::environment, "cannot find NVRTC 12 or 13 (libnvrtc.so) under " + join(roots, ", "), {},
-                "install the CUDA Toolkit, or run tools/setup, which fetches NVIDIA's nvidia-cuda-nvrtc wheel; "
+                "run runner-fetch-nvrtc (tools/fetch-nvrtc in a checkout), or install the CUDA Toolkit; "
                 "for one that is installed elsewhere, set CUDA_HOME");
 }
 

@@ -26,7 +26,7 @@ public:
 private:
     [[noreturn]] static void fail() {
         throw Error(Code::environment, std::string("cannot load ") + dlerror(), {},
-                    "install the CUDA Toolkit again, or run tools/setup");
+                    "install the CUDA Toolkit again, or run runner-fetch-nvrtc");
     }
 
     void* handle_;

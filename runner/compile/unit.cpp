@@ -116,7 +116,8 @@ private:
         }
         include.name = spelled.substr(1, end - 1);
         const auto found = find(include.name, include.quoted, file);
-        if (found) file.edits.push_back({operand[0].begin, operand.back().end, '"' + unit_.files[*found].name + '"'});
+        if (found)
+            file.edits.push_back({operand[0].begin, operand.back().end, include_operand(unit_.files[*found].name)});
         return found;
     }
 
@@ -135,7 +136,7 @@ private:
 
     std::optional<bool> test(SourceFile& file, std::string_view keyword, Tokens operands) {
         for (std::size_t i = 0; i < operands.size(); ++i) {
-            if (operands[i].is_identifier()) unit_.tested_macros.insert(operands[i].text);
+            if (operands[i].is_identifier() && operands[i] != "defined") unit_.tested_macros.insert(operands[i].text);
             if (operands[i] != "__has_include" || i + 1 == operands.size() || operands[i + 1] != "(") continue;
             OutsideInclude ignored;
             resolve(file, operands.subspan(i + 2, closing(operands, i + 1) - i - 2), ignored);
@@ -160,6 +161,16 @@ private:
             unit_.defaults.emplace_back(name, spell(operands.subspan(1)));
         unit_.defined_macros.insert(name);
         unit_.macros.define(operands, state.uncertain);
+    }
+
+    /// `#ifndef NAME` and then `#define NAME`: the file's own macro, even if it has a name like the toolkit's.
+    void note_guard(Tokens line, Tokens next) {
+        const bool tests_absence = line.size() > 2 && (line[1] == "ifndef" || (line[2] == "!" && line.size() <= 7));
+        if (!tests_absence || next.size() < 3 || next[0] != "#" || next[1] != "define" || !mentions(line, next[2].text))
+            return;
+        const bool is_empty = next.size() == 3 || next[3].starts_line || next[3] == "1";
+
+        if (is_empty && !unit_.macros.is_known(next[2].text)) unit_.macros.undefine(next[2].text, false);
     }
 
     void directive(SourceFile& file, Tokens line, std::vector<Condition>& conditions) {
@@ -196,6 +207,7 @@ private:
             while (length < rest.size() && !(rest[length].starts_line && (is_directive || rest[length] == "#")))
                 ++length;
             if (is_directive) {
+                note_guard(rest.first(length), rest.subspan(length));
                 directive(file, rest.first(length), conditions);
             } else if (conditions.back().live) {
                 const std::size_t before = unit_.tokens.size();
@@ -258,6 +270,10 @@ std::string apply_edits(std::string_view text, std::vector<Edit> edits) {
         at = edit.end;
     }
     return result.append(text.substr(at));
+}
+
+std::string include_operand(const std::string& name) {
+    return name.find('"') == std::string::npos ? fmt::format("\"{}\"", name) : fmt::format("<{}>", name);
 }
 
 std::string source_name(const Path& path) {

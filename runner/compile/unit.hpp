@@ -75,6 +75,9 @@ std::unique_ptr<Unit> load_unit(const UnitRequest& request);
 /// `text` with the edits made. Every line keeps its number.
 std::string apply_edits(std::string_view text, std::vector<Edit> edits);
 
+/// What follows #include for a file of this name.
+std::string include_operand(const std::string& name);
+
 /// A path as the compiler is told it: tidy, and not to be taken for one of the runner's own headers.
 std::string source_name(const Path& path);
 

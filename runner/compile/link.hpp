@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "compile/nvrtc.hpp"
+
+namespace runner {
+
+/// Links a relocatable cubin with the device runtime, as kernels that launch kernels need. The linker's account of each
+/// kernel replaces ptxas's. Throws Error (environment) if the toolkit has no linker or no device runtime.
+void link_device_runtime(NvrtcOutput& output, const std::string& architecture);
+
+}  // namespace runner

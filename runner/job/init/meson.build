@@ -1,0 +1,3 @@
+sources += files('draft.cpp')
+sources += files('init.cpp')
+sources += files('kernel_body.cpp')
