@@ -14,11 +14,11 @@ struct Words {
 
 template <class T>
 RUNNER_INLINE T* pointer_from(Word address) {
+    T* pointer = reinterpret_cast<T*>(address);
 #ifdef __CUDACC_RTC__
-    return static_cast<T*>(__cvta_global_to_generic(address));
-#else
-    return reinterpret_cast<T*>(address);
+    __builtin_assume(__isGlobal(pointer));  // With __cvta_global_to_generic, NVRTC 13.0 can optimise for ever.
 #endif
+    return pointer;
 }
 
 template <int Rank>

@@ -249,7 +249,6 @@ struct Element : Extents {
                     const double x = term(k);
                     return Sums{x, x * x};
                 },
-                // By reference: NVRTC 13.0 never finishes optimising this loop with structs passed by value.
                 [](const Sums& a, const Sums& b) {
                     return Sums{a.total + b.total, a.squares + b.squares};
                 });

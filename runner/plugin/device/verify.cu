@@ -7,7 +7,9 @@ using Index = long long;
 
 template <class T>
 __device__ T* at(Word address) {
-    return static_cast<T*>(__cvta_global_to_generic(address));
+    T* pointer = reinterpret_cast<T*>(address);
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
 }
 
 __device__ Index first_index() { return Index(blockIdx.x) * blockDim.x + threadIdx.x; }
