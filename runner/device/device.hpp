@@ -87,6 +87,12 @@ struct Outcome {
 
 constexpr std::size_t printf_cap = 64 << 10;
 
+inline std::string cap_printed(std::string text) {
+    if (text.size() <= printf_cap) return text;
+    return text.substr(0, printf_cap) + "\n[the kernel's output is cut at " + std::to_string(printf_cap >> 10) +
+           " KiB]\n";
+}
+
 /// Calls take effect in order. A machine's refusal is thrown as Error: out-of-memory or environment.
 class Device {
 public:

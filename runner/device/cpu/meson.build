@@ -1,1 +1,7 @@
+sources += files('cpu_device.cpp')
+sources += files('loaded_module.cpp')
+subdir('check')
+subdir('decode')
+subdir('execute')
 subdir('instructions')
+subdir('memory')

@@ -80,11 +80,7 @@ public:
         stop_->record();
         const CUresult result = wait(supervision.timeout_seconds);
         if (result == CUDA_SUCCESS) outcome.microseconds = stop_->microseconds_since(*start_);
-        if (printed) outcome.printed = printed->text(printf_cap + 1);
-        if (outcome.printed.size() > printf_cap) {
-            outcome.printed.resize(printf_cap);
-            outcome.printed += fmt::format("\n[the kernel's output is cut at {}]\n", format_bytes(printf_cap));
-        }
+        if (printed) outcome.printed = cap_printed(printed->text(printf_cap + 1));
         if (result != CUDA_SUCCESS)
             outcome.findings.push_back(
                 failure_finding(result, supervision.timeout_seconds, diagnostics ? diagnostics->text(1 << 20) : ""));

@@ -82,8 +82,13 @@ private:
         bool is_signed;
     };
 
+    Slot named_source(const ptx::Operand& operand, Scalar type);
+    Flow refine(Flow flow) const;
+
     FunctionBuilder& builder_;
     const ptx::Instruction& instruction_;
+    Slot guard_ = no_slot;
+    std::optional<MemoryUse> own_access_;  ///< From address(), for the operation that follows.
     std::vector<std::string_view> modifiers_;
     std::vector<Extension> extensions_;
 };

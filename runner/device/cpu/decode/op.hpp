@@ -51,10 +51,15 @@ using Handler = void (*)(const Op&, Registers, Mask);
 
 /// How an operation's outputs depend on its inputs, for following values that are undefined.
 enum class Flow : u8 {
-    lanewise,  ///< Each output, on all inputs of the same lane.
-    select,    ///< On input 0 where input 2 is true, else on input 1.
-    warp,      ///< The warp's lanes wait for each other and work together. The outputs count as defined.
-    own,       ///< The handler sees to it.
+    lanewise,     ///< Each output, on all inputs of the same lane.
+    copy,         ///< The same, with nothing computed.
+    pack,         ///< Undefined only if all inputs are.
+    conjunction,  ///< Lanewise, but a defined 0 settles the result.
+    disjunction,  ///< Lanewise, but a defined value of all ones settles the result.
+    select,       ///< On input 0 where input 2 is true, else on input 1.
+    warp,         ///< The warp's lanes wait for each other and work together. The outputs count as defined.
+    consume,      ///< An undefined input is a fault. The outputs are defined unless the handler says otherwise.
+    own,          ///< That holds for input 0. The handler sees to the others, and to the outputs.
 };
 
 /// What the scheduler does with an operation.
@@ -65,10 +70,22 @@ enum class Control : u8 {
     transfer,  ///< The handler decides where its lanes go on, if they do.
 };
 
+enum class Space : u8 { generic, global, shared, local, constant, param };
+
+/// That an operation reads or writes memory.
+struct MemoryUse {
+    Slot address = no_slot;
+    Space space = Space::generic;
+    int bytes = 0;  ///< No access is smaller.
+    bool writes = false;
+};
+
 /// The part of an operation that the inner loop seldom needs.
 struct OpDetail {
     const ptx::Instruction* instruction = nullptr;
     std::vector<Slot> outputs, inputs;
+    std::vector<MemoryUse> uses;
+    u32 site = 0;  ///< Its number among the operations that use memory.
 };
 
 /// An instruction, or one step of it, decoded.
@@ -80,7 +97,8 @@ struct alignas(64) Op {
     u32 mode = 0;  ///< For the handler's own use.
     s64 immediate = 0;
     const OpDetail* detail = nullptr;
-    u32 index = 0;  ///< In the module's code.
+    u32 instructions_before = 0;  ///< In the kernel's code, so that counting what has run takes one subtraction.
+    bool plain = false;           ///< No guard, no control, and no lanes ever wait to start here.
     bool guard_negated = false;
     Flow flow = Flow::lanewise;
     Control control = Control::none;

@@ -1,16 +1,13 @@
 #pragma once
 
-#include <optional>
-
 #include "device/cpu/decode/decoder.hpp"
 
 // Checked memory access for instructions that work out their own addresses.
 namespace runner::cpu {
 
-enum class Space : u8 { generic, global, shared, local, constant, param };
-
 /// Takes the modifier that names a state space. Without one, addresses are generic.
 Space take_space(Decoder& decoder);
+Space space_named_in(const ptx::Instruction& instruction);
 
 /// Each lane of `mask` reads `bytes` (1, 2, 4, 8 or 16, and aligned so) at addresses[lane] into values + lane * bytes.
 /// A stray access is a finding, and reads zeros.

@@ -1,0 +1,231 @@
+#include "device/cpu/check/undefined.hpp"
+
+#include <fmt/core.h>
+
+#include "device/cpu/check/wording.hpp"
+#include "device/cpu/execute/block.hpp"
+#include "device/cpu/memory/access.hpp"
+
+namespace runner::cpu {
+namespace {
+
+constexpr const char* stored_use = "is stored to global memory";
+
+/// For Block::undefined_copies.
+u64 copy_key(u64 address, u32 thread) {
+    return address / 4 | (window_of(address) == local_window ? u64{thread} << 48 : 0);
+}
+
+std::span<u8> local_definedness(const Access& access, int lane, int offset, int bytes) {
+    Stack& stack = access.warp.stacks[lane];
+    return {stack.defined.data() + (access.bytes_of(lane) - stack.bytes.data()) + offset,
+            static_cast<std::size_t>(bytes)};
+}
+
+/// Where an element came from, if it is undefined. One written byte is enough, since the rest may be padding.
+std::optional<Origin> origin_in_memory(const Access& access, int lane, int offset, int bytes) {
+    Origin origin{access.op.detail, access.generic_address(lane) + offset, access.warp.thread(lane)};
+    origin.bytes = bytes;
+    if (access.region == nullptr) {
+        if (std::ranges::count(local_definedness(access, lane, offset, bytes), 0) < bytes) return std::nullopt;
+    } else if (const Shadow& shadow = *access.region->shadow; shadow.unknown) {
+        origin.kind = Origin::Kind::unknown;
+    } else if (!shadow.defined.tracked() || shadow.defined.any(access.offsets[lane] + offset, bytes)) {
+        return std::nullopt;
+    }
+    const auto& copies = access.warp.block.undefined_copies;
+    const auto copied = copies.find(copy_key(origin.address, origin.thread));
+    return copied != copies.end() ? copied->second : origin;
+}
+
+bool depends_on_other_blocks(const Origin& origin) {
+    return origin.kind == Origin::Kind::unknown ||
+           (origin.kind == Origin::Kind::memory && window_of(origin.address) >= first_allocation_window);
+}
+
+void describe_uninitialized(Finding& finding, const Block& block, const Origin& origin) {
+    const Target target = target_of(block, Space::generic, origin.address);
+    const std::string what = name_place(finding, target, origin.address - target.start, origin.bytes);
+    finding.message =
+        fmt::format("{} reads {} before anything has written it", name_thread(block, origin.thread), what);
+    if (target.region != nullptr && target.region->element_bytes > 0)
+        finding.help = fmt::format("give `{}` an `init`, or write each element before reading it", finding.argument);
+    else if (target.space == Space::shared)
+        finding.help = "shared memory starts undefined: write every element that is read, then call __syncthreads()";
+    else
+        finding.help = "give it a value first";
+}
+
+}  // namespace
+
+void UndefinedValues::reset() {
+    if (any_) std::ranges::fill(lanes_, 0);
+    any_ = false;
+    slots_in_use_ = 0;
+}
+
+void UndefinedValues::set_lanes(Slot slot, Mask lanes) {
+    const Mask before = std::exchange(lanes_[slot / slot_bytes], lanes);
+    slots_in_use_ += int{lanes != 0} - int{before != 0};
+    any_ = slots_in_use_ > 0;
+}
+
+void UndefinedValues::set(Slot slot, int lane, const Origin& origin) {
+    lanes_.resize(warp_.code.wide_slots.size());
+    origins_.resize(lanes_.size());
+    auto& origins = origins_[slot / slot_bytes];
+    if (!origins) origins = std::make_unique<std::array<Origin, warp_size>>();
+    (*origins)[lane] = origin;
+    set_lanes(slot, lanes_of(slot) | lane_bit[lane]);
+}
+
+void UndefinedValues::clear(Slot slot, Mask lanes) {
+    if ((lanes_of(slot) & lanes) != 0) set_lanes(slot, lanes_of(slot) & ~lanes);
+}
+
+void UndefinedValues::copy(Slot to, Slot from, Mask lanes) {
+    clear(to, lanes);
+    for (int lane : Lanes(lanes_of(from) & lanes)) set(to, lane, origin(from, lane));
+}
+
+Mask UndefinedValues::undefined_result(const Op& op, Mask active) const {
+    const std::vector<Slot>& inputs = op.detail->inputs;
+    Mask some = 0, every = all_lanes;
+    for (const Slot input : inputs) {
+        some |= lanes_of(input);
+        every &= lanes_of(input);
+    }
+    if ((some &= active) == 0) return 0;
+    if (op.flow == Flow::pack) return every & active;
+    if (op.flow == Flow::select) {
+        const Mask first = true_lanes(warp_.registers, op.in[2]);
+        return active & ((lanes_of(op.in[0]) & first) | (lanes_of(op.in[1]) & ~first) | lanes_of(op.in[2]));
+    }
+    if (op.flow == Flow::conjunction || op.flow == Flow::disjunction) {
+        for (const Slot input : inputs) {
+            const u64 ones = warp_.code.is_wide(input) ? ~u64{0} : all_lanes;
+            for (int lane : Lanes(some & ~lanes_of(input)))
+                if (warp_.value(input, lane) == (op.flow == Flow::conjunction ? 0 : ones)) some &= ~lane_bit[lane];
+        }
+    }
+    return some;
+}
+
+void UndefinedValues::follow(const Op& op, Mask reached, Mask active) {
+    if (op.guard != no_slot) require(op.guard, reached, op, "decides a branch");
+    const std::vector<Slot>&inputs = op.detail->inputs, &outputs = op.detail->outputs;
+    const char* first_use = op.detail->uses.empty() ? "is used" : "is part of an address";
+    if (op.flow == Flow::own) return require(op.in[0], active, op, first_use);
+    if (op.flow == Flow::consume)
+        for (const Slot& input : inputs) require(input, active, op, &input == inputs.data() ? first_use : "is used");
+
+    const Mask undefined = op.flow == Flow::consume || op.flow == Flow::warp ? 0 : undefined_result(op, active);
+    const bool computes = op.flow != Flow::copy && op.flow != Flow::pack && op.flow != Flow::select;
+    for (int lane : Lanes(undefined)) {
+        // Last first, for a selection's condition.
+        const auto is_source = [&](Slot input) { return (lanes_of(input) & lane_bit[lane]) != 0; };
+        Slot source = *std::find_if(inputs.rbegin(), inputs.rend(), is_source);
+        if (op.flow == Flow::select && source != op.in[2]) source = op.in[warp_.value(op.in[2], lane) != 0 ? 0 : 1];
+        Origin result = origin(source, lane);
+        result.computed |= computes;
+        for (const Slot output : outputs) set(output, lane, result);
+    }
+    for (const Slot output : outputs) clear(output, active & ~undefined);
+    if (op.flow == Flow::warp && warp_.block.grid->sampling) warp_.block.speculative = true;
+}
+
+void UndefinedValues::require(Slot slot, Mask lanes, const Op& user, const char* use) {
+    for (int lane : Lanes(lanes_of(slot) & lanes)) report(origin(slot, lane), user, use);
+}
+
+void UndefinedValues::report(const Origin& origin, const Op& user, const char* use) {
+    Block& block = warp_.block;
+    if (origin.kind != Origin::Kind::unknown) {
+        const bool shuffled = origin.kind == Origin::Kind::absent_lane;
+        const u64 object =
+            origin.kind == Origin::Kind::memory ? target_of(block, Space::generic, origin.address).start : 0;
+        const Code code = shuffled ? Code::inactive_lane : Code::uninitialized_read;
+        block.report({code, origin.op, nullptr, object}, origin.thread, 1, [&](FindingLog::Entry& entry) {
+            Finding& finding = entry.finding;
+            const std::string who = name_thread(block, origin.thread);
+            if (shuffled) {
+                const bool exists = origin.thread / warp_size * warp_size + origin.address < block.grid->threads;
+                finding.message =
+                    fmt::format("{} shuffles from lane {}, which {}, and the result is used", who, origin.address,
+                                exists ? "takes no part in the shuffle" : "does not exist");
+                finding.help =
+                    exists ? "let every lane of the warp reach the shuffle, with a neutral value where it has none"
+                           : fmt::format("the block has {} threads: make that a multiple of 32", block.grid->threads);
+            } else if (origin.kind == Origin::Kind::unset_register) {
+                finding.message = who + " adds to a variable that has no value yet";
+                finding.help = "initialise it, such as with `float sum = 0;`";
+            } else {
+                describe_uninitialized(finding, block, origin);
+                if (depends_on_other_blocks(origin)) entry.undefined_address = origin.address;
+            }
+            if (user.detail != origin.op)
+                finding.notes.push_back(
+                    {fmt::format("the value {} here", use), locate(block, *user.detail, origin.thread)});
+        });
+    }
+    // An unknown value that is only stored steers nothing: its new place is unknown too.
+    if (depends_on_other_blocks(origin) && (origin.kind != Origin::Kind::unknown || use != stored_use))
+        block.speculate();
+}
+
+void UndefinedValues::mark_loaded(const Access& access) {
+    const Op& op = access.op;
+    const std::vector<Slot>& outputs = op.detail->outputs;
+    const int bytes = op.flow == Flow::consume && !outputs.empty() ? access.bytes / outputs.size() : access.bytes;
+    for (int lane : Lanes(access.mask)) {
+        for (int offset = 0; offset < access.bytes; offset += bytes) {
+            const std::optional<Origin> origin = origin_in_memory(access, lane, offset, bytes);
+            if (!origin) continue;
+            if (op.flow != Flow::consume) {
+                // Matrix fragments and asynchronous copies are not followed.
+                if (depends_on_other_blocks(*origin)) warp_.block.speculate();
+            } else if (outputs.empty()) {
+                report(*origin, op, "is printed");
+            } else {
+                set(outputs[offset / bytes], lane, *origin);
+            }
+        }
+    }
+}
+
+void UndefinedValues::require_memory(const Access& access) {
+    for (int lane : Lanes(access.mask))
+        if (const std::optional<Origin> origin = origin_in_memory(access, lane, 0, access.bytes))
+            if (origin->kind != Origin::Kind::unknown) report(*origin, access.op, "is used");
+}
+
+void UndefinedValues::mark_stored(const Access& access) {
+    const std::span<const Slot> values = std::span(access.op.detail->inputs).subspan(1);
+    const int bytes = access.bytes / values.size();
+    Mask wholly = access.mask;
+    for (const Slot value : values) wholly &= lanes_of(value);
+
+    for (std::size_t element = 0; element < values.size(); ++element) {
+        for (int lane : Lanes(lanes_of(values[element]) & access.mask)) {
+            const Origin& source = origin(values[element], lane);
+            const int offset = element * bytes;
+            if (access.found_in == Space::global) {
+                // A vector that is copied whole may have a part that nobody needs.
+                if (source.computed || (wholly & lane_bit[lane]) != 0) report(source, access.op, stored_use);
+                continue;
+            }
+            if (access.region == nullptr) {
+                std::ranges::fill(local_definedness(access, lane, offset, bytes), 0);
+            } else if (Shadow& shadow = *access.region->shadow; shadow.defined.tracked()) {
+                shadow.defined.clear(access.offsets[lane] + offset, bytes);
+                shadow.holds_undefined_copies = true;
+            }
+            for (int word = 0; word < bytes; word += 4)
+                warp_.block
+                    .undefined_copies[copy_key(access.generic_address(lane) + offset + word, warp_.thread(lane))] =
+                    source;
+        }
+    }
+}
+
+}  // namespace runner::cpu

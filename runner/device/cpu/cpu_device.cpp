@@ -1,0 +1,181 @@
+#include "device/cpu/cpu_device.hpp"
+
+#include <unistd.h>
+
+#include <fstream>
+#include <limits>
+
+#include "base/text.hpp"
+#include "device/cpu/check/watch.hpp"
+#include "device/cpu/loaded_module.hpp"
+
+namespace runner::cpu {
+namespace {
+
+constexpr Code checked[] = {Code::out_of_bounds,      Code::misaligned,        Code::index_overflow, Code::race,
+                            Code::uninitialized_read, Code::divergent_barrier, Code::inactive_lane};
+
+/// What the system can give without swapping, within this process's control group.
+s64 available_host_bytes() {
+    s64 available = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), amount = 0;
+    std::ifstream meminfo("/proc/meminfo");
+    for (std::string key; meminfo >> key >> amount; meminfo.ignore(std::numeric_limits<int>::max(), '\n'))
+        if (key == "MemAvailable:") available = amount << 10;
+    if (std::ifstream("/sys/fs/cgroup/memory.max") >> amount) available = std::min(available, amount);
+    return available;
+}
+
+/// What buffers and modules share with their device, which they may outlive.
+struct Store {
+    AddressSpace space;
+    s64 allocated = 0;  ///< But not lazily.
+    int lazy_allocations = 0;
+};
+
+struct HostMemory : Memory {
+    HostMemory(std::shared_ptr<Store> owner, s64 size, CpuDevice::Filler filler)
+        : store(std::move(owner)),
+          region(store->space.allocate(size, filler ? Pages::Use::sparse : Pages::Use::dense)) {
+        address = region->address;
+        bytes = size;
+        if (filler) region->lazy = std::make_unique<LazyContents>(size, std::move(filler));
+        account(1);
+    }
+    HostMemory(const HostMemory&) = delete;
+    HostMemory& operator=(const HostMemory&) = delete;
+    ~HostMemory() override { account(-1); }
+
+    void account(int sign) const {
+        if (region->lazy)
+            store->lazy_allocations += sign;
+        else
+            store->allocated += sign * bytes;
+    }
+
+    std::shared_ptr<Store> store;
+    AddressSpace::Allocation region;
+};
+
+Region parameters_of(const Call& call, const Executable& code) {
+    if (call.arguments.size() != code.parameters.size())
+        throw Error(Code::argument_mismatch,
+                    call.symbol + " takes " + counted(std::ssize(code.parameters), "argument"));
+    Region region{window_middle(parameter_window), code.parameter_bytes, Pages(code.parameter_bytes)};
+    region.space = Space::param;
+    for (std::size_t i = 0; i < call.arguments.size(); ++i)
+        std::copy_n(call.arguments[i].begin(),
+                    std::min<std::size_t>(call.arguments[i].size(), code.parameters[i].bytes),
+                    region.host.data() + code.parameters[i].offset);
+    return region;
+}
+
+class HostDevice : public CpuDevice {
+public:
+    explicit HostDevice(int threads) : threads_(std::max(threads, 1)) {}
+
+    DeviceLabel label() const override { return {"cpu", "CPU, " + counted(threads_, "thread")}; }
+
+    s64 free_bytes() const override {
+        // Taken once, since memory that is allocated counts as available until it is touched.
+        if (capacity_ == 0) capacity_ = available_host_bytes();
+        return capacity_ - store_->allocated;
+    }
+
+    s64 checker_bytes(s64 /*read_only_bytes*/, s64 written_bytes) const override { return 4 * written_bytes; }
+
+    std::unique_ptr<Memory> allocate(s64 bytes) override {
+        if (bytes > free_bytes())
+            throw Error(Code::out_of_memory, "cannot allocate " + format_bytes(bytes) + ": this machine has " +
+                                                 format_bytes(free_bytes()) + " free");
+        return std::make_unique<HostMemory>(store_, bytes, nullptr);
+    }
+
+    std::unique_ptr<Memory> allocate_lazily(s64 bytes, Filler filler) override {
+        return std::make_unique<HostMemory>(store_, bytes, std::move(filler));
+    }
+
+    void write(Address to, std::span<const std::byte> from) override { std::ranges::copy(from, host(to, from.size())); }
+    void read(std::span<std::byte> to, Address from) override {
+        std::copy_n(host(from, to.size()), to.size(), to.begin());
+    }
+    void copy(Address to, Address from, s64 bytes) override {
+        if (bytes > 0) std::memmove(host(to, bytes), host(from, bytes), bytes);
+    }
+
+    void fill(Address to, s64 bytes, u32 pattern) override {
+        std::byte* memory = host(to, bytes);
+        std::array<u32, 1024> piece;
+        piece.fill(std::rotr(pattern, static_cast<int>(to % 4) * 8));
+        for (s64 done = 0; done < bytes; done += sizeof piece)
+            std::memcpy(memory + done, piece.data(), std::min<s64>(sizeof piece, bytes - done));
+    }
+
+    std::unique_ptr<Module> load(const Program& program) override {
+        return std::make_unique<LoadedModule>(std::shared_ptr<AddressSpace>(store_, &store_->space), program.ptx);
+    }
+
+    Outcome launch(const Call& call, const Supervision& supervision) override {
+        auto& module = dynamic_cast<LoadedModule&>(*call.module);
+        LoadedModule::DecodedKernel& kernel = module.kernel(call.symbol);
+        const s64 threads = call.launch.block.volume();
+        if (threads < 1 || threads > warp_size * warp_size || call.launch.grid.volume() < 1)
+            throw Error(Code::environment, "the CPU device cannot launch " + to_string(call.launch.grid) +
+                                               " blocks of " + to_string(call.launch.block));
+
+        Grid grid{.code = kernel.code,
+                  .launch = call.launch,
+                  .memory = store_->space,
+                  .heap = module.heap(),
+                  .parameters = parameters_of(call, kernel.code),
+                  .checking = supervision.checkers,
+                  .sampling = supervision.sample.has_value()};
+        AddressSpace::Allocation workspace;
+        if (call.launch.cooperative) grid.workspace = (workspace = store_->space.allocate(256))->address;
+        name_buffers(supervision.buffers);
+        std::optional<Watch> watch;
+        if (grid.checking) {
+            grid.follows_sample = !supervision.first_launch && work_left_undone_;
+            watch.emplace(grid, module, supervision);
+        }
+
+        // A lazy allocation is filled by the thread that touches it, and a sample is the same every time.
+        const int host_threads = grid.sampling || store_->lazy_allocations > 0 ? 1 : threads_;
+        FindingLog log;
+        Outcome outcome = run_blocks(grid, supervision, host_threads, kernel.blocks, log);
+        if (grid.sampling && (grid.follows_sample || !grid.covered)) drop_unproven(log, store_->space);
+        outcome.finished &= !grid.follows_sample;
+        outcome.findings = log.findings();
+        if (!grid.checking) return outcome;
+
+        work_left_undone_ = grid.sampling && !outcome.finished;
+        if (std::ranges::count(outcome.findings, Code::unsupported_instruction, &Finding::code) == 0)
+            for (const Code code : checked) outcome.checks.emplace_back(name_of(code));
+        return outcome;
+    }
+
+private:
+    std::byte* host(Address address, s64 bytes) const {
+        return bytes > 0 ? store_->space.host_bytes(address, bytes) : nullptr;
+    }
+
+    /// Backwards, so that a buffer that is passed twice has its first name.
+    void name_buffers(const std::vector<BufferFacts>& buffers) const {
+        for (auto facts = buffers.rbegin(); facts != buffers.rend(); ++facts) {
+            if (Region* region = store_->space.find(facts->address)) {
+                region->name = facts->name;
+                region->element_bytes = facts->element_bytes;
+                region->shape = facts->shape;
+            }
+        }
+    }
+
+    int threads_;
+    std::shared_ptr<Store> store_ = std::make_shared<Store>();
+    mutable s64 capacity_ = 0;
+    bool work_left_undone_ = false;
+};
+
+}  // namespace
+}  // namespace runner::cpu
+
+std::unique_ptr<runner::CpuDevice> runner::open_cpu(int threads) { return std::make_unique<cpu::HostDevice>(threads); }

@@ -1,0 +1,175 @@
+#include "device/cpu/decode/analysis.hpp"
+
+#include <algorithm>
+
+#include "device/cpu/instructions/lanes.hpp"
+#include "device/cpu/memory/access_mode.hpp"
+#include "device/cpu/memory/addresses.hpp"
+
+namespace runner::cpu {
+namespace {
+
+const std::string& opcode_of(const Op& op) { return op.detail->instruction->opcode; }
+
+bool has_modifier(const Op& op, std::initializer_list<std::string_view> modifiers) {
+    const std::vector<std::string>& own = op.detail->instruction->modifiers;
+    return std::ranges::find_first_of(own, modifiers) != own.end();
+}
+
+bool is_load(const Op& op) { return opcode_of(op) == "ld" && !op.detail->uses.empty(); }
+bool is_atomic(const Op& op) { return (opcode_of(op) == "atom" || opcode_of(op) == "red") && !op.detail->uses.empty(); }
+
+/// The objects that a value may point into, a bit for each. The last parameters share a bit, as do the last arrays.
+using Origins = u64;
+constexpr Origins untraced = Origins{1} << 63, module_variable = Origins{1} << 62, stack_frame = Origins{1} << 61;
+
+Origins parameter_origin(std::size_t word) { return Origins{1} << std::min<std::size_t>(word, 39); }
+Origins shared_origin(std::size_t window) { return Origins{1} << std::min<std::size_t>(40 + window, 60); }
+
+Origins origin_of_constant(const Executable& code, u64 bits) {
+    if (window_of(bits) == parameter_window || window_of(bits) == local_window) return stack_frame;
+    if (window_of(bits) >= first_allocation_window) return bits == window_middle(window_of(bits)) ? module_variable : 0;
+    const u32 window = small_window_of(bits);
+    const bool near = window < code.shared.size() && static_cast<u32>(bits) - small_window_middle(window) < (1U << 18);
+    return near ? shared_origin(window) : 0;
+}
+
+Origins origins_of_result(const Executable& code, const Op& op, std::size_t output, const std::vector<Origins>& known) {
+    const std::string& opcode = opcode_of(op);
+    if (!op.detail->uses.empty()) return code.is_wide(op.detail->outputs[output]) ? untraced : 0;
+    // A kernel's parameter, read without an access.
+    if (opcode == "ld" && op.detail->inputs.empty())
+        return code.is_wide(op.out[0]) ? parameter_origin(op.immediate / 8) : 0;
+    if (opcode == "mul" || opcode == "shl" || opcode == "setp") return 0;
+    Origins origins = 0;
+    for (const Slot input : op.detail->inputs) origins |= known[Executable::index_of(input)];
+    return origins;
+}
+
+std::vector<Origins> trace_pointers(const Executable& code) {
+    std::vector<Origins> known(code.wide_slots.size());
+    for (const Executable::Constant& constant : code.constants)
+        known[Executable::index_of(constant.slot)] = origin_of_constant(code, constant.bits);
+    for (bool changed = true; std::exchange(changed, false);) {
+        for (const Op& op : code.ops) {
+            for (std::size_t output = 0; output < op.detail->outputs.size(); ++output) {
+                Origins& origins = known[Executable::index_of(op.detail->outputs[output])];
+                const Origins before = std::exchange(origins, origins | origins_of_result(code, op, output, known));
+                changed |= origins != before;
+            }
+        }
+    }
+    return known;
+}
+
+void find_reach(Executable& code) {
+    const std::vector<Origins> known = trace_pointers(code);
+    code.parameter_reach.resize(ceil_div(code.parameter_bytes, 8));
+    code.shared_reach.resize(code.shared.size());
+    for (const Op* op : code.sites) {
+        for (const MemoryUse& use : op->detail->uses) {
+            Origins origins = known[Executable::index_of(use.address)];
+            if (use.space == Space::shared) origins &= untraced | (stack_frame - shared_origin(0));
+            if (use.space == Space::global) origins &= ~(stack_frame - shared_origin(0));
+            if (origins == 0) origins = untraced;
+            const Reach reach{use.bytes, use.writes};
+            if (use.space == Space::generic || use.space == Space::global) {
+                if ((origins & (untraced | module_variable)) != 0) code.other_reach.add(reach);
+                for (std::size_t word = 0; word < code.parameter_reach.size(); ++word)
+                    if ((origins & (untraced | parameter_origin(word))) != 0) code.parameter_reach[word].add(reach);
+            }
+            if (use.space == Space::generic || use.space == Space::shared)
+                for (std::size_t window = 0; window < code.shared.size(); ++window)
+                    if ((origins & (untraced | shared_origin(window))) != 0) code.shared_reach[window].add(reach);
+        }
+    }
+}
+
+/// The slots whose values flow into one of `work` through operations that `passes` accepts.
+template <class Passes>
+std::vector<bool> feeding(const Executable& code, std::vector<Slot> work, Passes passes) {
+    std::vector<bool> feeds(code.wide_slots.size());
+    while (!work.empty()) {
+        const std::size_t index = Executable::index_of(work.back());
+        work.pop_back();
+        if (feeds[index]) continue;
+        feeds[index] = true;
+        for (const Op* writer : code.writers[index])
+            if (writer->detail->uses.empty() && passes(*writer))
+                work.insert(work.end(), writer->detail->inputs.begin(), writer->detail->inputs.end());
+    }
+    return feeds;
+}
+
+bool is_in_loop(const Executable& code, const Op& op) {
+    return std::any_of(&op, code.ops.data() + code.ops.size(), [&](const Op& later) {
+        return later.control == Control::branch && later.immediate <= code.position_of(op);
+    });
+}
+
+/// `if (x > *p) atomicMax(p, x)`: the atomic decides again, so a stale value does no harm.
+bool is_checked_again(const Executable& code, const Op& load) {
+    return std::ranges::any_of(code.sites, [&](const Op* op) {
+        return is_atomic(*op) && op->in[0] == load.in[0] && op->immediate == load.immediate &&
+               has_modifier(*op, {"min", "max", "cas", "or", "and", "exch"});
+    });
+}
+
+void classify_loads(Executable& code) {
+    std::vector<Slot> guards, compared;
+    std::vector<bool> used(code.wide_slots.size());
+    for (const Op& op : code.ops) {
+        if (op.guard != no_slot) guards.push_back(op.guard);
+        if (opcode_of(op) == "bar" || opcode_of(op) == "barrier")
+            guards.insert(guards.end(), op.detail->inputs.begin(), op.detail->inputs.end());
+        if (is_atomic(op) && has_modifier(op, {"cas"})) compared.push_back(op.in[1]);
+        for (const Slot input : op.detail->inputs) used[Executable::index_of(input)] = true;
+    }
+    const std::vector<bool> steers = feeding(code, guards, [](const Op&) { return true; });
+    const std::vector<bool> seeds_cas = feeding(code, compared, [](const Op& op) { return op.flow == Flow::copy; });
+
+    for (Op& op : code.ops) {
+        if (!is_load(op) && !is_atomic(op)) continue;
+        const auto result_is = [&](const std::vector<bool>& marked) {
+            return std::ranges::any_of(op.detail->outputs,
+                                       [&](Slot slot) { return marked[Executable::index_of(slot)]; });
+        };
+        AccessMode mode = AccessMode::of(op);
+        // `volatile` marks a flag that is waited on, but also data that a warp shares without __syncwarp.
+        if (mode.is_volatile)
+            mode.strong =
+                code.has_fences || (result_is(steers) && (mode.space != Space::shared || is_in_loop(code, op)));
+        if (!mode.strong) mode.strong = result_is(seeds_cas) || (result_is(steers) && is_checked_again(code, op));
+        mode.polls = mode.strong && result_is(used);
+        code.has_polls |= mode.polls;
+        op.mode = mode.bits();
+    }
+}
+
+/// `float sum; sum += x;`. Compilers also leave registers unset on purpose, but not ones that they then add to.
+void find_unset_sums(Executable& code) {
+    std::vector<bool> set(code.wide_slots.size());
+    for (const Executable::Constant& constant : code.constants) set[Executable::index_of(constant.slot)] = true;
+    for (std::size_t i = code.routines[code.kernel].entry; i < code.ops.size(); ++i) {
+        const Op& op = code.ops[i];
+        const auto is_unset = [&](Slot slot) { return !set[Executable::index_of(slot)]; };
+        const std::string& opcode = opcode_of(op);
+        if ((opcode == "add" || opcode == "fma") && has_modifier(op, {"f32", "f64"}))
+            for (const Slot input : op.detail->inputs)
+                if (is_unset(input)) code.unset_sums.push_back({input, &op});
+        for (const Slot output : op.detail->outputs) set[Executable::index_of(output)] = true;
+    }
+}
+
+}  // namespace
+
+void analyse(Executable& code) {
+    code.writers.resize(code.wide_slots.size());
+    for (const Op& op : code.ops)
+        for (const Slot output : op.detail->outputs) code.writers[Executable::index_of(output)].push_back(&op);
+    find_reach(code);
+    classify_loads(code);
+    find_unset_sums(code);
+}
+
+}  // namespace runner::cpu

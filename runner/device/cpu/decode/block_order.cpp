@@ -1,0 +1,87 @@
+#include "device/cpu/decode/block_order.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <string_view>
+#include <unordered_map>
+
+namespace runner::cpu {
+namespace {
+
+/// Bourdoncle's weak topological order.
+class Orderer {
+public:
+    explicit Orderer(const ptx::Function& function) : nodes_(function.body.size() + 1) {
+        for (const ptx::Label& label : function.labels) labels_[label.name] = &label;
+        std::vector<bool> starts(nodes_.size());
+        for (const ptx::Label& label : function.labels) starts[label.instruction] = true;
+        starts.back() = true;
+
+        std::size_t begin = 0;
+        for (std::size_t i = 0; i < function.body.size(); ++i) {
+            const ptx::Instruction& last = function.body[i];
+            const bool jumps = last.opcode == "bra" || last.opcode == "brx";
+            const bool leaves = jumps || last.opcode == "ret" || last.opcode == "exit" || last.opcode == "trap";
+            if (!leaves && !starts[i + 1]) continue;
+            Node& node = nodes_[begin];
+            node.block = {begin, i + 1, !leaves || last.guard.has_value()};
+            if (jumps && !last.operands.empty()) add_targets(last.operands.back().name, node);
+            // What is visited last comes next.
+            if (node.block.falls_through) node.successors.push_back(i + 1);
+            begin = i + 1;
+        }
+        nodes_.back().block = {begin, begin + 1, false};
+    }
+
+    std::vector<BasicBlock> order() {
+        visit(0);
+        return {reversed_.rbegin(), reversed_.rend()};
+    }
+
+private:
+    struct Node {
+        BasicBlock block;
+        std::vector<std::size_t> successors;
+        std::size_t number = 0;
+    };
+
+    static constexpr std::size_t placed = std::numeric_limits<std::size_t>::max();
+
+    void add_targets(std::string_view name, Node& node) {
+        const auto found = labels_.find(name);
+        if (found == labels_.end()) return;
+        if (found->second->targets.empty()) node.successors.push_back(found->second->instruction);
+        for (const std::string& target : found->second->targets)
+            if (labels_.contains(target)) node.successors.push_back(labels_[target]->instruction);
+    }
+
+    std::size_t visit(std::size_t index) {
+        Node& node = nodes_[index];
+        stack_.push_back(index);
+        std::size_t head = node.number = ++visits_;
+        for (const std::size_t next : node.successors)
+            head = std::min(head, nodes_[next].number == 0 ? visit(next) : nodes_[next].number);
+        if (head != node.number) return head;
+
+        // It heads a loop, or stands alone. With it taken out, the rest of the loop is ordered in the same way.
+        node.number = placed;
+        for (; stack_.back() != index; stack_.pop_back()) nodes_[stack_.back()].number = 0;
+        stack_.pop_back();
+        for (const std::size_t next : node.successors)
+            if (nodes_[next].number == 0) visit(next);
+        reversed_.push_back(node.block);
+        return placed;
+    }
+
+    std::unordered_map<std::string_view, const ptx::Label*> labels_;
+    std::vector<Node> nodes_;  ///< By first instruction.
+    std::vector<std::size_t> stack_;
+    std::size_t visits_ = 0;
+    std::vector<BasicBlock> reversed_;
+};
+
+}  // namespace
+
+std::vector<BasicBlock> order_blocks(const ptx::Function& function) { return Orderer(function).order(); }
+
+}  // namespace runner::cpu

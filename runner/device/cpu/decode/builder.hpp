@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+
+#include "device/cpu/decode/executable.hpp"
+
+namespace runner::cpu {
+
+/// Thrown while an instruction is decoded.
+struct Unsupported {
+    std::string reason;
+};
+
+/// Lays out what the functions of one kernel share: the register file, and shared memory.
+class KernelBuilder {
+public:
+    KernelBuilder(Executable& code, const Symbols& symbols);
+
+    Slot new_slot(bool wide);
+    Slot constant(u64 bits, bool wide);
+    /// Gives it a window when it is first used.
+    u32 shared_address(const ptx::Variable& variable);
+
+    Executable& code;
+    const Symbols& symbols;
+
+private:
+    std::map<std::pair<u64, bool>, Slot> constants_;
+    std::map<const ptx::Variable*, u32> shared_windows_;
+};
+
+/// Decodes one function, and knows what its names mean.
+class FunctionBuilder {
+public:
+    /// Where a variable or a function lies.
+    struct Place {
+        enum class Kind { fixed, kernel_parameter, frame_local, frame_parameter };
+
+        Kind kind = Kind::fixed;
+        Space space = Space::generic;
+        u64 address = 0;  ///< In its space. For all but `fixed`, an offset.
+        u32 bytes = 0;
+    };
+
+    FunctionBuilder(KernelBuilder& kernel, std::size_t function_index);
+
+    void decode();
+
+    Executable& code() const { return kernel.code; }
+    bool is_kernel() const { return function_.is_kernel; }
+    std::optional<Slot> find_register(std::string_view name);
+    bool is_predicate(std::string_view name) const;
+    std::optional<Place> find_place(std::string_view name);
+    Slot new_register(bool wide);
+    /// The detail of the operation that was emitted last.
+    OpDetail& last_detail() const { return code().details.back(); }
+    /// An instruction's number. Those in branches and jump tables become positions once the function is laid out.
+    const ptx::Label& label(std::string_view name) const;
+
+    KernelBuilder& kernel;
+
+private:
+    const ptx::Variable* declaration_of_register(std::string_view name) const;
+    void lay_out_variables();
+    void decode_instruction(const ptx::Instruction& instruction);
+
+    const ptx::Function& function_;
+    Routine& routine_;
+    std::unordered_map<std::string_view, const ptx::Variable*> declared_;
+    std::unordered_map<std::string_view, const ptx::Label*> labels_;
+    std::unordered_map<std::string_view, Slot> registers_;
+    std::unordered_map<std::string_view, Place> places_;
+};
+
+}  // namespace runner::cpu

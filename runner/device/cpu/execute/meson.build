@@ -1,0 +1,6 @@
+sources += files('sample_order.cpp')
+sources += files('scheduler.cpp')
+hot_sources += files('barriers.cpp')
+hot_sources += files('block.cpp')
+hot_sources += files('convergence.cpp')
+hot_sources += files('warp.cpp')

@@ -1,0 +1,249 @@
+#include "device/cpu/execute/scheduler.hpp"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <future>
+#include <list>
+
+#include "base/text.hpp"
+#include "device/cpu/check/wording.hpp"
+#include "device/cpu/execute/printed.hpp"
+#include "device/cpu/execute/sample_order.hpp"
+
+namespace runner::cpu {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+constexpr s64 block_slice = 1 << 16;
+/// A launch runs on one thread for this long. A short one then needs no other, and a race between its first blocks is
+/// reported in the same words every time.
+constexpr s64 instructions_alone = 1 << 16;
+constexpr auto progress_interval = 200ms;
+
+/// As many blocks as an H100 holds at once, for kernels whose blocks wait for each other.
+u64 most_resident(const Grid& grid) {
+    return grid.launch.cooperative ? grid.blocks : 132 * std::min<u64>(32, 2048 / round_up(grid.threads, warp_size));
+}
+
+/// One host thread's share.
+struct Worker {
+    FindingLog log;
+    BlockPool resident, spare;
+    u64 next = 0, end = 0;  ///< Blocks that it has claimed and not started.
+    s64 executed = 0, supervised = 0;
+    u64 finished = 0;  ///< Not yet counted in the launch's total.
+    int waiting_passes = 0;
+    Clock::time_point waiting_since;
+};
+
+class Scheduler {
+public:
+    Scheduler(Grid& grid, const Supervision& supervision, int host_threads)
+        : grid_(grid), supervision_(supervision), host_threads_(host_threads), to_start_(grid.blocks) {
+        if (!supervision.sample) return;
+        if (supervision.sample->max_blocks > 0) to_start_ = std::min<u64>(to_start_, supervision.sample->max_blocks);
+        sample_order_.emplace(grid.launch.grid, to_start_ == grid.blocks);
+    }
+
+    Outcome run(BlockPool& pool, FindingLog& log) {
+        first_.spare = std::move(pool);
+        for (const auto& block : first_.spare) block->join(grid_, first_.log);
+        work(first_);
+        for (const std::future<void>& helper : running_)
+            while (helper.wait_for(progress_interval) != std::future_status::ready) report_progress(Clock::now());
+        for (std::future<void>& helper : running_) helper.get();
+
+        Outcome outcome{.finished = finished_ == grid_.blocks, .blocks_finished = static_cast<s64>(finished_)};
+        grid_.covered = first_.resident.empty() && grid_.sampled.size() == grid_.blocks;
+        std::vector<Worker*> workers{&first_};
+        for (Worker& helper : helpers_) workers.push_back(&helper);
+        if (timed_out_ && !grid_.sampling) report_timeout(workers);
+        for (Worker* worker : workers) {
+            outcome.warp_instructions += worker->executed;
+            for (const auto& block : worker->resident) printed_.add(block->index, std::move(block->printed));
+            log.absorb(std::move(worker->log));
+        }
+        outcome.printed = printed_.text();
+        first_.spare.resize(std::min<std::size_t>(first_.spare.size(), 1));
+        pool = std::move(first_.spare);
+        return outcome;
+    }
+
+private:
+    void work(Worker& worker) {
+        try {
+            while (!grid_.stopped && (!worker.resident.empty() || start_block(worker))) {
+                if (run_residents(worker))
+                    worker.waiting_passes = 0;
+                else
+                    handle_waiting(worker);
+            }
+        } catch (...) {
+            grid_.stopped = true;
+            throw;
+        }
+        count_finished(worker, Clock::now());
+    }
+
+    bool start_block(Worker& worker) {
+        if (worker.next == worker.end) {
+            // Neighbours share pages, so a thread takes a stretch of them, unless they may wait for each other.
+            const u64 left = to_start_ - std::min<u64>(claimed_, to_start_);
+            const u64 stretch =
+                grid_.parallel && !grid_.code.has_polls ? std::clamp<u64>(left / host_threads_ / 8, 1, 4096) : 1;
+            worker.next = std::min(claimed_.fetch_add(stretch), to_start_);
+            worker.end = std::min(worker.next + stretch, to_start_);
+            if (worker.next == worker.end) return false;
+        }
+        if (worker.spare.empty())
+            worker.spare.emplace_back(std::make_unique<Block>(grid_.code))->join(grid_, worker.log);
+        if (sample_order_) grid_.sampled.push_back(sample_order_->next());
+        worker.resident.emplace_back(std::move(worker.spare.back()))->start(worker.next++);
+        worker.spare.pop_back();
+        return true;
+    }
+
+    /// Gives each a turn. False if all are waiting.
+    bool run_residents(Worker& worker) {
+        bool moved = false;
+        for (std::size_t i = 0; i < worker.resident.size() && !grid_.stopped; ++i) {
+            std::unique_ptr<Block>& block = worker.resident[i];
+            const s64 before = block->executed;
+            const Block::State state = block->run(slice_for(worker));
+            worker.executed += block->executed - before;
+            moved |= state != Block::State::waiting;
+            if (state == Block::State::finished || state == Block::State::aborted) {
+                worker.finished += state == Block::State::finished ? 1 : 0;
+                if (state == Block::State::aborted) any_aborted_ = true;
+                printed_.add(block->index, std::move(block->printed));
+                worker.spare.push_back(std::move(block));
+            }
+            supervise(worker);
+        }
+        std::erase(worker.resident, nullptr);
+        return moved;
+    }
+
+    s64 slice_for(const Worker& worker) const {
+        if (!supervision_.sample) return block_slice;
+        const s64 budget = supervision_.sample->warp_instructions;
+        return std::clamp<s64>(std::min(budget / 16, budget - worker.executed), 1, block_slice);
+    }
+
+    void handle_waiting(Worker& worker) {
+        const Clock::time_point now = Clock::now();
+        if (worker.waiting_passes++ == 0) worker.waiting_since = now;
+        // What they wait for is most likely on its way in another thread.
+        if (grid_.parallel && !grid_.launch.cooperative && now - worker.waiting_since < 2ms)
+            return std::this_thread::yield();
+
+        const u64 room = grid_.parallel && !grid_.launch.cooperative ? ceil_div(most_resident(grid_), host_threads_)
+                                                                     : most_resident(grid_);
+        const std::size_t before = worker.resident.size();
+        while (worker.resident.size() < std::min<u64>(before + before / 4 + 1, room) && start_block(worker)) {
+        }
+        if (worker.resident.size() > before)
+            worker.waiting_passes = 0;
+        else if ((grid_.sampling && worker.waiting_passes > 16) || (any_aborted_ && now - worker.waiting_since > 200ms))
+            grid_.stopped = true;  // They wait for a block that will never run on.
+        else if (grid_.parallel)
+            std::this_thread::yield();
+    }
+
+    void count_finished(Worker& worker, Clock::time_point now) {
+        if (worker.finished == 0) return;
+        finished_ += std::exchange(worker.finished, 0);
+        if (supervision_.timeout_spares_progress) clock_start_ = now;
+    }
+
+    void supervise(Worker& worker) {
+        if (supervision_.sample) {
+            const s64 budget = supervision_.sample->warp_instructions;
+            if (worker.executed >= budget) grid_.stopped = true;
+            // The last block must have its turn, however long the first is.
+            if (worker.executed >= budget / 2 && claimed_ == 1) start_block(worker);
+        }
+        if (&worker == &first_ && !grid_.parallel && host_threads_ > 1 && worker.executed >= instructions_alone &&
+            claimed_ < to_start_ && !grid_.saw_global_race)
+            start_helpers();
+
+        // Small blocks are many, and would all contend for what follows.
+        if (worker.executed - worker.supervised < 4096) return;
+        worker.supervised = worker.executed;
+        const Clock::time_point now = Clock::now();
+        count_finished(worker, now);
+        if (std::chrono::duration<double>(now - clock_start_.load()).count() > supervision_.timeout_seconds)
+            timed_out_ = grid_.stopped = true;
+        if (&worker == &first_) report_progress(now);
+    }
+
+    void start_helpers() {
+        grid_.parallel = true;
+        const u64 count = std::min<u64>(host_threads_ - 1, to_start_ - claimed_);
+        for (u64 i = 0; i < count; ++i)
+            running_.push_back(
+                std::async(std::launch::async, [this, &helper = helpers_.emplace_back()] { work(helper); }));
+    }
+
+    void report_progress(Clock::time_point now) {
+        if (!supervision_.progress || now - last_progress_ < progress_interval) return;
+        last_progress_ = now;
+        supervision_.progress(
+            {"running on the CPU", static_cast<double>(finished_) / static_cast<double>(grid_.blocks)});
+    }
+
+    void report_timeout(const std::vector<Worker*>& workers) {
+        Block* first = nullptr;
+        for (const Worker* worker : workers)
+            for (const auto& block : worker->resident)
+                if (first == nullptr || block->index < first->index) first = block.get();
+        const std::string message = fmt::format(
+            "{} after {:g} s on the CPU, with {} of {} done",
+            supervision_.timeout_spares_progress ? "no further block finished" : "the kernel was still running",
+            supervision_.timeout_seconds, finished_.load(), counted(grid_.blocks, "block"));
+        const auto describe = [&](FindingLog::Entry& entry) {
+            entry.finding.message = message;
+            entry.finding.help =
+                "look for a loop that never ends, or a wait for something that never comes; if it is only slow, "
+                "raise --timeout or make the job smaller";
+        };
+        if (first == nullptr) {
+            if (finished_ < grid_.blocks) first_.log.add({Code::timeout}, {grid_.blocks}, 1, describe);
+            return;
+        }
+        const auto running = std::ranges::find_if(first->warps, &Warp::can_run);
+        const Warp& warp =
+            running != first->warps.end() ? **running : *first->warps[std::countr_zero(first->live_warps)];
+        const Group group = warp.whereabouts();
+        const u32 thread = warp.thread(std::countr_zero(group.lanes));
+        first->report({Code::timeout, group.op->detail}, thread, 1, [&](FindingLog::Entry& entry) {
+            describe(entry);
+            entry.finding.message += "; " + name_thread(*first, thread) + " was here";
+        });
+    }
+
+    Grid& grid_;
+    const Supervision& supervision_;
+    const int host_threads_;
+    u64 to_start_;
+    std::optional<SampleOrder> sample_order_;
+    Printed printed_;
+    std::atomic<u64> claimed_ = 0, finished_ = 0;
+    std::atomic<bool> timed_out_ = false, any_aborted_ = false;
+    Clock::time_point last_progress_ = Clock::now();
+    std::atomic<Clock::time_point> clock_start_ = last_progress_;
+    Worker first_;
+    std::list<Worker> helpers_;
+    std::vector<std::future<void>> running_;  ///< Last, so that the threads have ended before all else does.
+};
+
+}  // namespace
+
+Outcome run_blocks(Grid& grid, const Supervision& supervision, int host_threads, BlockPool& pool, FindingLog& log) {
+    return Scheduler(grid, supervision, host_threads).run(pool, log);
+}
+
+}  // namespace runner::cpu

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "device/cpu/check/undefined.hpp"
+#include "device/cpu/memory/pages.hpp"
+#include "device/cpu/memory/stack.hpp"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+namespace runner::cpu {
+
+class Block;
+
+/// The lanes in which a predicate holds.
+inline Mask true_lanes(Registers registers, Slot predicate) {
+    Mask lanes = 0;
+#ifdef __SSE2__
+    const __m128i* cells = registers.at<__m128i>(predicate);
+    for (int half = 0; half < 2; ++half, cells += 4) {
+        const __m128i bytes = _mm_packs_epi16(_mm_packs_epi32(cells[0], cells[1]), _mm_packs_epi32(cells[2], cells[3]));
+        lanes |= static_cast<Mask>(_mm_movemask_epi8(bytes)) << 16 * half;
+    }
+#else
+    for (int lane = 0; lane < warp_size; ++lane) lanes |= registers.at<u32>(predicate)[lane] >> 31 << lane;
+#endif
+    return lanes;
+}
+
+/// Lanes that are at the same operation.
+struct Group {
+    const Op* op = nullptr;
+    Mask lanes = 0;
+};
+
+/// A warp's lanes, by the operation that they are at.
+class Groups {
+public:
+    bool empty() const { return count_ == 0; }
+    void clear() { count_ = 0; }
+    const Group* begin() const { return groups_.data(); }
+    const Group* end() const { return groups_.data() + count_; }
+    const Group& earliest() const { return groups_[count_ - 1]; }
+    Group take_earliest() { return groups_[--count_]; }
+
+    void add(const Op* op, Mask lanes) {
+        if (lanes == 0) return;
+        int place = count_;
+        while (place > 0 && groups_[place - 1].op < op) --place;
+        if (place > 0 && groups_[place - 1].op == op) {
+            groups_[place - 1].lanes |= lanes;
+            return;
+        }
+        for (int i = count_++; i > place; --i) groups_[i] = groups_[i - 1];
+        groups_[place] = {op, lanes};
+    }
+
+private:
+    int count_ = 0;
+    std::array<Group, warp_size> groups_;  ///< Latest first.
+};
+
+/// A cp.async that has read its source, and has not been waited for.
+struct PendingCopy {
+    const Op* op = nullptr;
+    Mask lanes = 0;
+    std::array<u32, warp_size> group{};  ///< How many each lane had committed before.
+    std::array<u64, warp_size> addresses{};
+    std::array<std::byte, warp_size * 16> values{};
+};
+
+/// 32 threads, scheduled as on Volta and later: lanes that part may run in any order, each makes progress, and they
+/// wait for each other only where an instruction says so.
+struct Warp {
+    Warp(Block& block, const Executable& code, int index);
+
+    void start();
+    bool can_run() const { return !ready.empty() || !yielded.empty(); }
+    /// Until all lanes wait, or for about this many instructions.
+    void run(s64 instructions);
+    /// Lets lanes go on that wait for others which will never come. False if there are none.
+    bool give_up_converging();
+    /// Where the lanes that are furthest behind are.
+    Group whereabouts() const;
+
+    u16 thread(int lane) const { return index * warp_size + lane; }
+    u64 value(Slot slot, int lane) const {
+        return code.is_wide(slot) ? registers.at<u64>(slot)[lane] : registers.at<u32>(slot)[lane];
+    }
+    void set_value(Slot slot, int lane, u64 value) const {
+        if (code.is_wide(slot))
+            registers.at<u64>(slot)[lane] = value;
+        else
+            registers.at<u32>(slot)[lane] = value;
+    }
+    /// Of what the running lanes have read that another thread may change. A loop that reads the same again is waiting.
+    void note_poll(u64 digest) { poll_digest_ = (poll_digest_ + digest) * 0x9E3779B97F4A7C15 | 1; }
+
+    Block& block;
+    const Executable& code;
+    const int index;
+    Registers registers;
+    UndefinedValues undefined{*this};
+    Mask existing = 0, live = 0;
+    Mask exited = 0;  ///< Since the last barrier for the whole block.
+    s64 executed = 0;
+    bool paused = false;  ///< Set to end run() early.
+
+    Groups ready;
+    Groups yielded;     ///< They wait in a loop, and run again after the others have.
+    Groups converging;  ///< At a collective that names lanes which are not there yet.
+    Groups at_barrier;
+    std::array<u8, warp_size> barrier_of{};
+
+    alignas(64) std::array<std::array<u32, warp_size>, 3> thread_index{};
+    std::vector<Stack> stacks;  ///< Empty if the kernel needs none.
+    std::vector<PendingCopy> pending_copies;
+    std::array<u32, warp_size> committed_copies{};
+
+private:
+    void run_group(const Op* op, Mask lanes, s64 until);
+    bool should_yield(Mask lanes, s64 until);
+    Mask members_of(const Op& op, int lane) const {
+        return op.flow == Flow::warp ? all_lanes : registers.at<Mask>(op.in[0])[lane];
+    }
+    bool has_all_members(const Op& op, Mask lanes) const;
+    bool release_converged();
+    void run_waiting(Mask lanes);
+    void run_collective(const Op& op, Mask lanes);
+
+    Pages register_file_;
+    u64 poll_digest_ = 0;
+    std::array<u64, 2> earlier_digests_{};
+    bool polled_in_slice_ = false;
+    u32 slices_ = 0;
+};
+
+}  // namespace runner::cpu

@@ -1,0 +1,226 @@
+#include "device/cpu/instructions/control.hpp"
+
+#include <fmt/core.h>
+
+#include "device/cpu/check/wording.hpp"
+#include "device/cpu/decode/builder.hpp"
+#include "device/cpu/execute/block.hpp"
+#include "device/cpu/instructions/chain.hpp"
+#include "device/cpu/instructions/families.hpp"
+#include "ptx/facts.hpp"
+
+namespace runner::cpu {
+namespace {
+
+void leave(const Op& /*op*/, Registers registers, Mask mask) { registers.warp().block.exit(registers.warp(), mask); }
+
+void trap(const Op& op, Registers registers, Mask mask) {
+    Warp& warp = registers.warp();
+    const bool wants_grid_sync =
+        !warp.block.grid->launch.cooperative &&
+        ptx::facts_of(*warp.code.module, warp.code.module->functions[warp.code.kernel]).syncs_grid;
+    fail_block(warp, op, mask, Code::fault, "traps",
+               wants_grid_sync ? "a kernel that synchronises the grid needs `cooperative: true`" : "");
+}
+
+/// The mode names the reason.
+void refuse(const Op& op, Registers registers, Mask /*mask*/) {
+    Warp& warp = registers.warp();
+    Block& block = warp.block;
+    block.log->add({Code::unsupported_instruction, op.detail}, {block.index}, 1, [&](FindingLog::Entry& entry) {
+        const std::string& reason = warp.code.refusals[op.mode];
+        entry.finding.message = fmt::format("the CPU device cannot run `{}`{}{}", spelling_of(*op.detail->instruction),
+                                            reason.empty() ? "" : ": ", reason);
+        entry.finding.location = locate(block, *op.detail, warp.thread(std::countr_zero(warp.live)));
+        entry.finding.help = "run it on a GPU; `runner check` validates the launch without one";
+    });
+    block.grid->stopped = true;
+    block.abort(warp);
+}
+
+/// The mode names the table.
+void jump_by_index(const Op& op, Registers registers, Mask mask) {
+    Warp& warp = registers.warp();
+    const std::vector<u32>& table = warp.code.jump_tables[op.mode];
+    for (int lane : Lanes(mask)) {
+        const u32 index = read_lane<u32>(registers, op.in[0], lane);
+        if (index >= table.size())
+            return fail_block(warp, op, lane_bit[lane], Code::fault, "jumps outside a table of cases");
+        warp.ready.add(&warp.code.ops[table[index]], lane_bit[lane]);
+    }
+}
+
+/// Between the two innermost frames.
+void pass(Stack& stack, const Stack::Frame& to, const std::vector<Extent>& targets, const Stack::Frame& from,
+          const std::vector<Extent>& values) {
+    for (std::size_t i = 0; i < std::min(targets.size(), values.size()); ++i) {
+        const u32 bytes = std::min(targets[i].bytes, values[i].bytes), target = to.parameters + targets[i].offset;
+        std::memcpy(&stack.bytes[target], &stack.bytes[from.parameters + values[i].offset], bytes);
+        std::fill_n(&stack.defined[target], bytes, 1);
+    }
+}
+
+/// Input 0 is the function's address, and the mode names the CallSite.
+void call(const Op& op, Registers registers, Mask mask) {
+    Warp& warp = registers.warp();
+    const Executable& code = warp.code;
+    // Undefined values are not followed through arguments.
+    if (!warp.block.undefined_copies.empty()) warp.block.speculate();
+    for (int lane : Lanes(mask)) {
+        const u64 index = read_lane<u64>(registers, op.in[0], lane) - function_address(0);
+        if (index >= code.routines.size() || !code.routines[index].callable)
+            return fail_block(warp, op, lane_bit[lane], Code::fault,
+                              "calls through a pointer that points to no function");
+        Stack& stack = warp.stacks[lane];
+        if (stack.frames.size() == max_call_depth)
+            return fail_block(warp, op, lane_bit[lane], Code::fault,
+                              fmt::format("overflows its stack, {} calls deep", max_call_depth));
+
+        const Routine& callee = code.routines[index];
+        const bool recursive = std::ranges::count(stack.frames, &callee, &Stack::Frame::routine) > 0;
+        Stack::Frame& frame = stack.push(callee, &op);
+        if (recursive)
+            for (const Slot slot : callee.registers) frame.saved_registers.push_back(warp.value(slot, lane));
+        pass(stack, frame, callee.parameters, *(&frame - 1), code.calls[op.mode].arguments);
+        warp.ready.add(&code.ops[callee.entry], lane_bit[lane]);
+    }
+}
+
+void return_to_caller(const Op& /*op*/, Registers registers, Mask mask) {
+    Warp& warp = registers.warp();
+    if (!warp.block.undefined_copies.empty()) warp.block.speculate();
+    for (int lane : Lanes(mask)) {
+        Stack& stack = warp.stacks[lane];
+        const Stack::Frame& frame = stack.frames.back();
+        pass(stack, *(&frame - 1), warp.code.calls[frame.call->mode].results, frame, frame.routine->results);
+        for (std::size_t i = 0; i < frame.saved_registers.size(); ++i) {
+            warp.set_value(frame.routine->registers[i], lane, frame.saved_registers[i]);
+            warp.undefined.clear(frame.routine->registers[i], lane_bit[lane]);
+        }
+        warp.ready.add(frame.call + 1, lane_bit[lane]);
+        stack.pop();
+    }
+}
+
+void emit_transfer(Decoder& decoder, Handler handler, std::vector<Slot> inputs = {}, u32 mode = 0) {
+    decoder.take("uni");
+    decoder.emit(handler, {}, std::move(inputs), mode, Flow::consume).control = Control::transfer;
+}
+
+void decode_branch(Decoder& decoder) {
+    decoder.take("uni");
+    const s64 target = decoder.builder().label(decoder.operand(0).name).instruction;
+    Op& op = decoder.emit(nullptr, {}, {});
+    op.control = Control::branch;
+    op.immediate = target;
+}
+
+void decode_indexed_branch(Decoder& decoder) {
+    FunctionBuilder& builder = decoder.builder();
+    decoder.take("idx");
+    std::vector<u32> table;
+    for (const std::string& target : builder.label(decoder.operand(1).name).targets)
+        table.push_back(builder.label(target).instruction);
+    emit_transfer(decoder, jump_by_index, {decoder.source(0, b32_type)}, builder.code().jump_tables.size());
+    builder.code().jump_tables.push_back(std::move(table));
+}
+
+std::vector<Extent> extents_of(Decoder& decoder, const ptx::Operand& list) {
+    std::vector<Extent> extents;
+    for (const ptx::Operand& part : list.parts) {
+        const std::optional<FunctionBuilder::Place> place = decoder.builder().find_place(part.name);
+        if (!place || place->kind != FunctionBuilder::Place::Kind::frame_parameter)
+            decoder.unsupported("its arguments are not .param variables");
+        extents.push_back({static_cast<u32>(place->address), place->bytes});
+    }
+    return extents;
+}
+
+void decode_call(Decoder& decoder) {
+    Executable& code = decoder.builder().code();
+    const auto is_list = [&](std::size_t index) {
+        return index < decoder.operand_count() && decoder.operand(index).kind == ptx::Operand::Kind::list;
+    };
+    const std::size_t target = is_list(0) ? 1 : 0;
+    CallSite site;
+    if (is_list(0)) site.results = extents_of(decoder, decoder.operand(0));
+    if (is_list(target + 1)) site.arguments = extents_of(decoder, decoder.operand(target + 1));
+
+    const std::string& name = decoder.operand(target).name;
+    const auto function = std::ranges::find(code.module->functions, name, &ptx::Function::name);
+    const bool external = function != code.module->functions.end() && !function->has_body;
+    const Handler handler = external ? find_system_call(name) : call;
+    if (handler == nullptr) decoder.unsupported("`" + name + "` is not part of the program");
+    emit_transfer(decoder, handler, {decoder.source(target, b64_type)}, code.calls.size());
+    // So that what a system call reads has a place in the race checker's records.
+    if (external) decoder.builder().last_detail().uses.push_back({no_slot, Space::local, 1, false});
+    code.calls.push_back(std::move(site));
+}
+
+void decode_return(Decoder& decoder) {
+    emit_transfer(decoder, decoder.builder().is_kernel() ? leave : return_to_caller);
+}
+void decode_exit(Decoder& decoder) { emit_transfer(decoder, leave); }
+void decode_trap(Decoder& decoder) { emit_transfer(decoder, trap); }
+
+/// A thread may sleep for no time at all, but a loop that sleeps is waiting.
+void decode_sleep(Decoder& decoder) {
+    decoder.take_type();
+    decoder.emit([](const Op&, Registers registers, Mask) { registers.warp().note_poll(0); }, {}, {});
+}
+
+/// The launches of a run never overlap, so there is nothing to wait for.
+void decode_dependency(Decoder& decoder) {
+    decoder.take_one_of({"wait", "launch_dependents"});
+    decoder.emit([](const Op&, Registers, Mask) {}, {}, {});
+}
+
+std::string reason_for(const ptx::Instruction& instruction) {
+    const auto is_one_of = [&](std::initializer_list<std::string_view> opcodes) {
+        return std::ranges::count(opcodes, instruction.opcode) > 0;
+    };
+    if (is_one_of({"tex", "tld4", "txq", "suld", "sust", "sured", "suq"})) return "textures and surfaces need a GPU";
+    if (is_one_of({"mbarrier"})) return "bulk copies and mbarrier need a GPU";
+    const bool on_cluster =
+        is_one_of({"mapa", "getctarank"}) || std::ranges::count(instruction.modifiers, "shared::cluster") > 0;
+    return on_cluster ? "clusters need a GPU" : "";
+}
+
+}  // namespace
+
+void emit_refusal(Decoder& decoder, const std::string& reason) {
+    std::vector<std::string>& refusals = decoder.builder().code().refusals;
+    emit_transfer(decoder, refuse, {}, refusals.size());
+    refusals.push_back(reason.empty() ? reason_for(decoder.instruction()) : reason);
+}
+
+std::byte* frame_bytes(Warp& warp, int lane, Extent extent) {
+    Stack& stack = warp.stacks[lane];
+    return &stack.bytes[stack.frames.back().parameters + extent.offset];
+}
+
+void set_frame_bytes(Warp& warp, int lane, Extent extent, const void* value, std::size_t bytes) {
+    Stack& stack = warp.stacks[lane];
+    std::memcpy(frame_bytes(warp, lane, extent), value, std::min<std::size_t>(bytes, extent.bytes));
+    std::fill_n(&stack.defined[stack.frames.back().parameters + extent.offset], extent.bytes, 1);
+}
+
+void fail_block(Warp& warp, const Op& op, Mask lanes, Code code, const std::string& what, const std::string& help) {
+    const u32 thread = warp.thread(std::countr_zero(lanes));
+    warp.block.report({code, op.detail}, thread, std::popcount(lanes), [&](FindingLog::Entry& entry) {
+        entry.finding.message = name_thread(warp.block, thread) + " " + what;
+        entry.finding.help = help;
+    });
+    warp.block.abort(warp);
+}
+
+bool decode_control(Decoder& decoder) {
+    constexpr NamedDecoder instructions[] = {
+        {"bra", decode_branch},         {"ret", decode_return},      {"call", decode_call},
+        {"brx", decode_indexed_branch}, {"exit", decode_exit},       {"trap", decode_trap},
+        {"brkpt", decode_trap},         {"nanosleep", decode_sleep}, {"griddepcontrol", decode_dependency},
+    };
+    return decode_by_opcode(decoder, instructions);
+}
+
+}  // namespace runner::cpu

@@ -1,0 +1,209 @@
+#include "device/cpu/instructions/load_store.hpp"
+
+#include "device/cpu/check/observers.hpp"
+#include "device/cpu/decode/builder.hpp"
+#include "device/cpu/instructions/chain.hpp"
+#include "device/cpu/instructions/families.hpp"
+#include "device/cpu/instructions/move.hpp"
+#include "device/cpu/memory/lane_access.hpp"
+
+namespace runner::cpu {
+namespace {
+
+template <class T, int Count>
+using Values = std::array<std::array<T, Count>, warp_size>;
+
+template <class T, int Count>
+void load(const Op& op, Registers registers, Mask mask) {
+    constexpr int bytes = sizeof(T) * Count;
+    const AccessMode mode = AccessMode::of(op);
+    Access access(op, registers.warp(), mode.strong ? AccessKind::strong_read : AccessKind::read, mode.space, bytes);
+    access.read_addresses(op.in[0], mode.wide_address, op.immediate);
+    const Mask settled = access.aim_at_first(mask);
+
+    alignas(64) Values<T, Count> values;
+    if (access.mask == mask && !mode.strong) [[likely]] {
+        if (access.watched) before_read(access);
+        if (access.contiguous)
+            std::memcpy(&values, access.bytes_of(0), sizeof values);
+        else
+            for (int lane = 0; lane < warp_size; ++lane) std::memcpy(&values[lane], access.bytes_of(lane), bytes);
+        if (access.watched) after_read(access, &values, bytes, sizeof(T));
+    } else {
+        load_each_region(access, mask, settled, reinterpret_cast<std::byte*>(&values), sizeof(T));
+        for (int lane : Lanes(mode.polls ? mask : 0)) access.warp.note_poll(access.addresses[lane] + values[lane][0]);
+    }
+    const Slot* outputs = Count <= 2 ? op.out.data() : op.detail->outputs.data();
+    for (int element = 0; element < Count; ++element)
+        write_lanes(registers, outputs[element], mask, [&](int lane) { return values[lane][element]; });
+}
+
+template <class T, int Count>
+void store(const Op& op, Registers registers, Mask mask) {
+    const AccessMode mode = AccessMode::of(op);
+    Access access(op, registers.warp(), mode.strong ? AccessKind::strong_write : AccessKind::write, mode.space,
+                  sizeof(T) * Count);
+    access.read_addresses(op.in[0], mode.wide_address, op.immediate);
+    const Mask settled = access.aim_at_first(mask);
+
+    alignas(64) Values<T, Count> values;
+    const Slot* inputs = Count <= 2 ? op.in.data() : op.detail->inputs.data();
+    for (int lane = 0; lane < warp_size; ++lane)
+        for (int element = 0; element < Count; ++element)
+            values[lane][element] = read_lane<T>(registers, inputs[1 + element], lane);
+    const auto* bytes = reinterpret_cast<const std::byte*>(&values);
+    if (mode.strong) std::atomic_thread_fence(std::memory_order_release);
+    if (access.mask != mask)
+        store_each_region(access, mask, settled, bytes);
+    else if (access.watched)
+        observe_store(access, bytes, chunks_of(access));
+    else if (access.contiguous && mask == all_lanes)
+        std::memcpy(access.bytes_of(0), bytes, sizeof values);
+    else
+        scatter(access, mask, bytes);
+}
+
+/// The immediate is the offset among the kernel's parameters.
+template <class T>
+void load_parameter(const Op& op, Registers registers, Mask mask) {
+    T value;
+    std::memcpy(&value, registers.warp().block.grid->parameters.host.data() + op.immediate, sizeof value);
+    write_lanes(registers, op.out[0], mask, [value](int) { return value; });
+}
+
+struct Handlers {
+    Handler (*load)(), (*store)();
+};
+
+template <class T, int Count>
+constexpr Handlers handlers{vectorized<load<T, Count>>, vectorized<store<T, Count>>};
+
+template <class T>
+Handlers handlers_by_count(int count) {
+    if (count == 1) return handlers<T, 1>;
+    if constexpr (sizeof(T) < 8)
+        if (count == 4) return handlers<T, 4>;
+    return handlers<T, 2>;
+}
+
+Handlers handlers_for(AccessMode mode) {
+    switch (mode.element_bytes) {
+        case 1: return handlers_by_count<u8>(mode.elements);
+        case 2: return handlers_by_count<u16>(mode.elements);
+        case 4: return handlers_by_count<u32>(mode.elements);
+        default: return handlers_by_count<u64>(mode.elements);
+    }
+}
+
+Scalar take_element(Decoder& decoder, AccessMode& mode) {
+    const Scalar type = decoder.take_type();
+    mode.element_bytes = type.bits / 8;
+    if (mode.element_bytes == 0 || mode.bytes() > 16 || mode.elements > 4) decoder.unsupported();
+    return type;
+}
+
+/// A kernel's parameter by its name, which is the same for all lanes and needs no check.
+bool emit_parameter_loads(Decoder& decoder, AccessMode mode, const std::vector<Slot>& outputs) {
+    const ptx::Operand& address = decoder.operand(1);
+    const std::optional<FunctionBuilder::Place> place =
+        mode.space == Space::param ? decoder.builder().find_place(address.name) : std::nullopt;
+    if (!place || place->kind != FunctionBuilder::Place::Kind::kernel_parameter || address.bits < 0 ||
+        address.bits + mode.bytes() > place->bytes)
+        return false;
+    const Handler handler = mode.element_bytes == 8   ? vectorized<load_parameter<u64>>()
+                            : mode.element_bytes == 4 ? vectorized<load_parameter<u32>>()
+                            : mode.element_bytes == 2 ? load_parameter<u16>
+                                                      : load_parameter<u8>;
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+        decoder.emit(handler, {outputs[i]}, {}).immediate = place->address + address.bits + i * mode.element_bytes;
+    return true;
+}
+
+void decode_load(Decoder& decoder) {
+    AccessMode mode = take_access_mode(decoder);
+    const Scalar type = take_element(decoder, mode);
+    const bool extends_sign = type.is_signed() && type.bits < 32;
+    const std::span<const ptx::Operand> parts = elements_of(decoder, decoder.operand(0), mode.elements);
+    std::vector<Slot> outputs;
+    for (const ptx::Operand& part : parts)
+        outputs.push_back(extends_sign ? decoder.temporary(type) : decoder.destination(part, type));
+    if (!emit_parameter_loads(decoder, mode, outputs))
+        emit_access(decoder, handlers_for(mode).load(), mode, false, decoder.operand(1), outputs, {}, Flow::consume);
+    for (std::size_t i = 0; extends_sign && i < parts.size(); ++i)
+        extended(decoder, outputs[i], type).store(parts[i], type);
+}
+
+void decode_store(Decoder& decoder) {
+    AccessMode mode = take_access_mode(decoder);
+    const Scalar type = take_element(decoder, mode);
+    std::vector<Slot> inputs;
+    for (const ptx::Operand& part : elements_of(decoder, decoder.operand(1), mode.elements))
+        inputs.push_back(decoder.source(part, type));
+    emit_access(decoder, handlers_for(mode).store(), mode, true, decoder.operand(0), {}, inputs, Flow::own);
+}
+
+/// Its effect is on caches alone.
+void decode_hint(Decoder& decoder) {
+    while (!decoder.modifiers_left().empty()) decoder.take(decoder.modifiers_left().front());
+    std::vector<Slot> outputs;
+    if (decoder.opcode() == "createpolicy") outputs.push_back(decoder.destination(0, b64_type));
+    decoder.emit([](const Op&, Registers, Mask) {}, outputs, {});
+}
+
+}  // namespace
+
+AccessMode take_access_mode(Decoder& decoder) {
+    AccessMode mode{.space = take_space(decoder)};
+    const std::optional<int> order = decoder.take_one_of({"release", "acq_rel", "acquire", "relaxed", "volatile"});
+    mode.strong = order.has_value();
+    mode.fences = order && *order <= 1;
+    mode.is_volatile = order == 4;
+    mode.block_scope = decoder.take_one_of({"cta", "cluster", "gpu", "sys"}) == 0;
+    mode.elements = 1 << decoder.take_one_of({"v1", "v2", "v4", "v8"}).value_or(0);
+    // These two go past the cache of the SM, which is how older code reads and writes flags.
+    if (decoder.take_one_of({"cv", "wt"})) mode.strong = mode.is_volatile = true;
+    while (decoder.take_one_of({"weak", "nc", "ca", "cg", "cs", "lu", "wb", "mmio"})) {
+    }
+    for (const std::string_view modifier : std::vector(decoder.modifiers_left()))
+        if (modifier.starts_with("L1::") || modifier.starts_with("L2::")) decoder.take(modifier);
+    decoder.builder().code().has_fences |= mode.fences;
+    return mode;
+}
+
+std::span<const ptx::Operand> elements_of(Decoder& decoder, const ptx::Operand& operand, std::size_t length) {
+    const std::span<const ptx::Operand> parts =
+        operand.kind == ptx::Operand::Kind::vector ? std::span(operand.parts) : std::span(&operand, 1);
+    if (parts.size() != length) decoder.unsupported();
+    return parts;
+}
+
+void emit_access(Decoder& decoder, Handler handler, AccessMode mode, bool writes, const ptx::Operand& address,
+                 std::vector<Slot> outputs, std::vector<Slot> inputs, Flow flow) {
+    FunctionBuilder& builder = decoder.builder();
+    if (mode.space == Space::param) {
+        // Those of calls are in the frame.
+        const std::optional<FunctionBuilder::Place> place = builder.find_place(address.name);
+        if (place ? place->space == Space::local : !builder.is_kernel()) mode.space = Space::local;
+    }
+    const Slot base = address_base(decoder, address, mode.space);
+    mode.wide_address = builder.code().is_wide(base);
+    inputs.insert(inputs.begin(), base);
+    decoder.emit(handler, std::move(outputs), std::move(inputs), mode.bits(), flow).immediate = address.bits;
+    builder.last_detail().uses.push_back({base, mode.space, mode.bytes(), writes});
+}
+
+bool decode_memory(Decoder& decoder) {
+    constexpr NamedDecoder instructions[] = {
+        {"ld", decode_load},
+        {"ldu", decode_load},
+        {"st", decode_store},
+        {"cp", decode_async_copy},
+        {"prefetch", decode_hint},
+        {"prefetchu", decode_hint},
+        {"applypriority", decode_hint},
+        {"createpolicy", decode_hint},
+    };
+    return decode_by_opcode(decoder, instructions);
+}
+
+}  // namespace runner::cpu
