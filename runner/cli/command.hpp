@@ -45,6 +45,7 @@ std::span<const Command> commands();
 
 Command default_command();
 Command check_command();
+Command init_command();
 Command devices_command();
 Command bench_command();
 Command plugins_command();

@@ -7,6 +7,7 @@ std::span<const Command> commands() {
     static const Command table[] = {
         default_command(),
         check_command(),
+        init_command(),
         bench_command(),
         tune_command(),
         watch_command(),

@@ -220,7 +220,8 @@ private:
 };
 
 /// A file that lacks names may be a fragment, written to be included by a program that declares them.
-Compiled compile_text(const SourceRequest& request, std::string text) {
+Compiled compile_text(const SourceRequest& request, std::string text, int depth = 0) {
+    constexpr int deepest_fragment = 3;
     Source source(request, std::move(text));
     try {
         return {SourceCompiler(request, source).run(), std::move(source.unit)};
@@ -228,20 +229,24 @@ Compiled compile_text(const SourceRequest& request, std::string text) {
         const auto lacks_name = [](const Finding& finding) {
             return finding.message.find("\" is undefined") != std::string::npos;
         };
-        const bool may_be_fragment = std::ranges::any_of(error.findings, lacks_name) || !request.variables.empty();
-        const auto includer = may_be_fragment ? only_includer_of(request.source) : std::nullopt;
+        const bool may_be_fragment = std::ranges::any_of(error.findings, lacks_name) ||
+                                     (!request.variables.empty() && error.code == Code::manifest);
+        const auto includer =
+            may_be_fragment && depth < deepest_fragment ? only_includer_of(request.source) : std::nullopt;
         if (!includer) throw;
         SourceRequest outer = request;
+        outer.source = *includer;
         for (Wanted& kernel : outer.kernels)
             if (kernel.name.empty()) kernel.name = find_kernel(*source.unit, source.declarations, kernel).name;
-        outer.source = *includer;
         const std::string outer_text = read_source(outer);
-        Source whole(outer, outer_text);
+        Compiled whole = compile_text(outer, outer_text, depth + 1);
         whole.unit->dependencies.push_back({source_name(*includer), digest(outer_text)});
-        Program program = SourceCompiler(outer, whole).run();
-        program.warnings += fmt::format("{}: note: compiled as a part of {}, which includes it\n",
-                                        source_name(request.source), source_name(*includer));
-        return {std::move(program), std::move(whole.unit)};
+        // A header that the fragment itself lacked may yet appear.
+        const std::vector<Dependency>& own = source.unit->dependencies;
+        whole.unit->dependencies.insert(whole.unit->dependencies.end(), own.begin(), own.end());
+        whole.program.warnings += fmt::format("{}: note: compiled as a part of {}, which includes it\n",
+                                              source_name(request.source), source_name(*includer));
+        return whole;
     }
 }
 

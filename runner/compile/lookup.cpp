@@ -116,6 +116,18 @@ Kernels kernels_named(const Unit& unit, const Declarations& declarations, const 
          wanted.location, suggest_spelling(path, names));
 }
 
+/// With a function that is plainly another, so that its address alone would be ambiguous.
+bool shares_its_name(const Declaration& kernel, const Declarations& declarations) {
+    const auto count = [](const Declaration& function) {
+        return spell(function.parameters) == "void" ? 0 : split_list(function.parameters).size();
+    };
+    return std::ranges::any_of(declarations.all, [&](const Declaration& other) {
+        return other.kind == Declaration::Kind::function && !other.names.empty() &&
+               *other.names[0] == kernel.names[0]->text && other.scope == kernel.scope && other.is_device &&
+               !other.tokens[0].uncertain && (!other.is_kernel || other.is_template || count(other) != count(kernel));
+    });
+}
+
 /// The first place where the source itself gives the template its arguments.
 std::string use_in_source(const Unit& unit, const Declaration& kernel) {
     const Tokens tokens = unit.tokens;
@@ -167,9 +179,7 @@ FoundKernel find_kernel(const Unit& unit, const Declarations& declarations, cons
     if (rivals.empty()) rivals = {matches[0]};
     // Arguments mean a template, and none mean a plain function, where there are both.
     const auto is_unlike = [&](const Declaration* kernel) { return kernel->is_template == name.arguments.empty(); };
-    const bool has_plain_rival = !std::ranges::all_of(rivals, &Declaration::is_template);
-    const bool has_both = !std::ranges::all_of(rivals, is_unlike) && std::ranges::any_of(rivals, is_unlike);
-    if (has_both) std::erase_if(rivals, is_unlike);
+    if (!std::ranges::all_of(rivals, is_unlike)) std::erase_if(rivals, is_unlike);
     const Declaration& first = *rivals[0];
     const auto is_elsewhere = [&](const Declaration* kernel) {
         return kernel->qualified_name() != first.qualified_name();
@@ -182,7 +192,7 @@ FoundKernel find_kernel(const Unit& unit, const Declarations& declarations, cons
     if (!first.is_template && !name.arguments.empty())
         fail(unit, fmt::format("`{}` is not a template", name.path), wanted.location,
              fmt::format("write `kernel: {}`", name.path));
-    if (has_both && has_plain_rival && name.arguments.empty() && name.signature.empty())
+    if (!first.is_template && name.signature.empty() && shares_its_name(first, declarations))
         name.signature = "(" + parameter_types(first) + ")";
     if (first.is_template && name.arguments.empty() && name.signature.empty()) {
         const auto has_default = [](Tokens parameter) { return mentions(parameter, "="); };

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "compile/assemble.hpp"
+#include "compile/stand_ins.hpp"
 
 namespace runner {
 
@@ -18,6 +19,11 @@ Source::Source(const SourceRequest& request, std::string text)
     whole.on_disk = true;
     whole.fixed = request.defines;
     unit = load_unit(whole);
+    // NVRTC would refuse a file with host headers as it is, so the meaning to keep is the one that nvcc gives it.
+    const auto is_hosts = [](const OutsideInclude& include) { return include.live && is_host_header(include.name); };
+    whole.as_under_nvcc =
+        std::ranges::any_of(unit->tested_macros, is_nvccs_macro) && std::ranges::any_of(unit->outside, is_hosts);
+    if (whole.as_under_nvcc) unit = load_unit(whole);
     declarations = cut_declarations(unit->tokens);
 }
 
@@ -42,10 +48,10 @@ std::optional<Path> only_includer_of(const Path& fragment) {
         if (text.find(fragment.filename().string()) == std::string::npos) return false;
         const std::vector<Token> tokens = tokenize(text);
         for (std::size_t i = 2; i < tokens.size(); ++i) {
-            if (tokens[i - 2] != "#" || tokens[i - 1] != "include") continue;
-            const std::size_t first = tokens[i].begin + 1;
-            const std::string name = text.substr(first, text.find_first_of("\">\n", first) - first);
-            if (std::filesystem::equivalent(file.parent_path() / name, fragment, ignored)) return true;
+            const std::string_view name = tokens[i].text;
+            if (tokens[i - 2] == "#" && tokens[i - 1] == "include" && name.size() > 2 && name[0] == '"' &&
+                std::filesystem::equivalent(file.parent_path() / name.substr(1, name.size() - 2), fragment, ignored))
+                return true;
         }
         return false;
     };

@@ -134,7 +134,14 @@ private:
         }
     }
 
-    std::optional<bool> test(SourceFile& file, std::string_view keyword, Tokens operands) {
+    std::optional<bool> test(SourceFile& file, std::string_view keyword, Tokens written) {
+        std::vector<Token> renamed(written.begin(), written.end());
+        for (Token& token : renamed) {
+            if (!request_.as_under_nvcc || !is_nvccs_macro(token.text)) continue;
+            token.text = "__CUDACC__";
+            file.edits.push_back({token.begin, token.end, std::string(token.text)});
+        }
+        const Tokens operands = renamed;
         for (std::size_t i = 0; i < operands.size(); ++i) {
             if (operands[i].is_identifier() && operands[i] != "defined") unit_.tested_macros.insert(operands[i].text);
             if (operands[i] != "__has_include" || i + 1 == operands.size() || operands[i + 1] != "(") continue;

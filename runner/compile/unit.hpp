@@ -48,7 +48,9 @@ struct UnitRequest {
     std::vector<Path> include_folders;
     std::string built_in_definitions;  ///< #define lines for the macros that the compiler sets.
     std::string definitions;  ///< Directives that come before the text. They become the file `definitions_name`.
-    Settings fixed;           ///< Those of them that the text may not define again.
+    Settings fixed;           ///< Those of its macros that the text may not define again.
+    /// The user's conditions, though not the toolkit's, see the macros that nvcc has on Linux and NVRTC lacks.
+    bool as_under_nvcc = false;
 };
 
 /// A source and the user's headers, preprocessed as far as can be done without the toolkit's headers.
@@ -74,6 +76,10 @@ std::unique_ptr<Unit> load_unit(const UnitRequest& request);
 
 /// `text` with the edits made. Every line keeps its number.
 std::string apply_edits(std::string_view text, std::vector<Edit> edits);
+
+inline bool is_nvccs_macro(std::string_view name) {
+    return is_one_of(name, {"__NVCC__", "__linux__", "__linux", "__unix__"});
+}
 
 /// What follows #include for a file of this name.
 std::string include_operand(const std::string& name);

@@ -1,5 +1,6 @@
 subdir('plan')
 subdir('fixes')
+subdir('init')
 sources += files('data/data_file.cpp')
 sources += files('data/npy.cpp')
 sources += files('data/producer.cpp')

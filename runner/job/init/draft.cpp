@@ -17,12 +17,16 @@ bool contains_any(std::string name, std::initializer_list<std::string_view> part
 }
 
 /// `i`, `i0`, ... are the indices in expressions.
-bool is_usable_name(const std::string& name) { return !name.empty() && (name[0] != 'i' || name.find_first_not_of("0123456789", 1) != std::string::npos); }
+bool is_usable_name(const std::string& name) {
+    return !name.empty() && (name[0] != 'i' || name.find_first_not_of("0123456789", 1) != std::string::npos);
+}
 
 bool is_size(const std::string& name, const CType& type) {
     const ScalarFacts& facts = facts_of(type.value.scalar);
-    return type.kind == Kind::value && type.value.lanes == 1 && !facts.is_float() && facts.bytes >= 2 && type_named(type.spelling) &&
-           is_usable_name(name) && !contains_any(name, {"offset", "start", "seed", "step", "shift", "radius", "iter", "pad", "mode", "flag", "val"});
+    return type.kind == Kind::value && type.value.lanes == 1 && !facts.is_float() && facts.bytes >= 2 &&
+           type_named(type.spelling) && is_usable_name(name) &&
+           !contains_any(name,
+                         {"offset", "start", "seed", "step", "shift", "radius", "iter", "pad", "mode", "flag", "val"});
 }
 
 std::vector<std::string> sizes_of(const Kernel& kernel) {
@@ -48,7 +52,10 @@ bool is_plain_data(const CType& type) {
 std::string random_values(const CType& type) {
     if (type.kind == Kind::structure) return "randint(0, 2)";  // Suits members of every type.
     const ScalarFacts& facts = facts_of(type.value.scalar);
-    return facts.is_float() ? "uniform(-1, 1)" : type.value.scalar == Scalar::boolean ? "randint(0, 2)" : facts.is_signed ? "randint(-100, 100)" : "randint(0, 100)";
+    return facts.is_float()                       ? "uniform(-1, 1)"
+           : type.value.scalar == Scalar::boolean ? "randint(0, 2)"
+           : facts.is_signed                      ? "randint(-100, 100)"
+                                                  : "randint(0, 100)";
 }
 
 std::string type_line(const CType& type, const std::string& indent) {
@@ -75,13 +82,16 @@ void Draft::choose_sizes() {
         all_known &= !shape.empty();
         for (const Token& token : tokenize(product)) in_shapes.emplace(token.text);
     }
-    const auto is_stride = [](const std::string& name) { return name.starts_with("ld") || contains_any(name, {"stride", "pitch"}); };
+    const auto is_stride = [](const std::string& name) {
+        return name.starts_with("ld") || contains_any(name, {"stride", "pitch"});
+    };
     const bool may_differ = all_known && in_shapes.size() > 1 && std::ranges::none_of(sizes_, is_stride);
     const std::vector<std::string> primes = rank == 1   ? std::vector<std::string>{"10007", "5003", "3001"}
                                             : rank == 2 ? std::vector<std::string>{"131", "67", "97", "53"}
                                                         : std::vector<std::string>{"19", "13", "37", "11"};
     common_size_ = primes[0];
-    for (const std::string& size : sizes_) params_.emplace_back(size, may_differ ? primes[params_.size() % primes.size()] : common_size_);
+    for (const std::string& size : sizes_)
+        params_.emplace_back(size, may_differ ? primes[params_.size() % primes.size()] : common_size_);
 }
 
 std::string Draft::size_on(int axis) {
@@ -100,20 +110,24 @@ std::string Draft::threads_on(int axis) {
 }
 
 std::string Draft::value(const std::string& name, const CType& type) {
-    const bool is_setting = std::ranges::count(taken_, name, &Settings::value_type::first) > 0 || std::ranges::count(sizes_, name) > 0;
+    const bool is_setting =
+        std::ranges::count(taken_, name, &Settings::value_type::first) > 0 || std::ranges::count(sizes_, name) > 0;
     if (is_setting && type.value.lanes == 1) return name;
-    std::string one = type.value.scalar == Scalar::boolean ? "true"
-                      : facts_of(type.value.scalar).is_float() ? (contains_any(name, {"eps"}) ? "1e-5" : "1.5")
-                      : is_size(name, type)                    ? size_on(0)
+    std::string one = type.value.scalar == Scalar::boolean      ? "true"
+                      : facts_of(type.value.scalar).is_float()  ? (contains_any(name, {"eps"}) ? "1e-5" : "1.5")
+                      : is_size(name, type)                     ? size_on(0)
                       : contains_any(name, {"offset", "start"}) ? "0"
                                                                 : "1";
     return type.value.lanes == 1 ? one : "[" + join(std::vector(type.value.lanes, one), ", ") + "]";
 }
 
-std::string Draft::contents(const std::string& name, const CType& element, const std::string& indent, const std::string& extent) {
+std::string Draft::contents(const std::string& name, const CType& element, const std::string& indent,
+                            const std::string& extent) {
     const KernelBody::Use use = body_.use_of(name);
-    const bool is_index = use.indexes && element.kind == Kind::value && !facts_of(element.value.scalar).is_float() && element.bytes >= 4;
-    const std::string init = fmt::format("{}init: {}\n", indent, is_index ? fmt::format("randint(0, {})", extent) : random_values(element));
+    const bool is_index =
+        use.indexes && element.kind == Kind::value && !facts_of(element.value.scalar).is_float() && element.bytes >= 4;
+    const std::string init =
+        fmt::format("{}init: {}\n", indent, is_index ? fmt::format("randint(0, {})", extent) : random_values(element));
     if (element.is_const || (use.reads && !use.writes)) {
         if (an_input_.empty() && element.kind == Kind::value) an_input_ = name;
         return init;
@@ -126,11 +140,13 @@ std::string Draft::contents(const std::string& name, const CType& element, const
 std::string Draft::buffer(const std::string& name, const CType& element, const std::string& indent) {
     std::vector<std::string> shape = body_.shape_of(name);
     if (shape.empty())
-        for (int axis = element.kind == Kind::array ? 0 : axes_ - 1; axis >= 0; --axis) shape.push_back(threads_on(axis));
+        for (int axis = element.kind == Kind::array ? 0 : axes_ - 1; axis >= 0; --axis)
+            shape.push_back(threads_on(axis));
     CType held = innermost(element, shape);
     if (held.kind == Kind::void_type) held = {.kind = Kind::value, .bytes = 4, .is_const = held.is_const};
     if (!is_plain_data(held)) return fmt::format("{}value: null  # a buffer cannot hold `{}`\n", indent, held.spelling);
-    return fmt::format("{}{}shape: [{}]\n{}", type_line(held, indent), indent, join(shape, ", "), contents(name, held, indent, shape[0]));
+    return fmt::format("{}{}shape: [{}]\n{}", type_line(held, indent), indent, join(shape, ", "),
+                       contents(name, held, indent, shape[0]));
 }
 
 std::string Draft::members(const CType& structure, const std::string& indent) {
@@ -146,22 +162,35 @@ std::string Draft::members(const CType& structure, const std::string& indent) {
 
 std::string Draft::entry(const std::string& name, const CType& type, const std::string& indent) {
     if (type.kind == Kind::value)
-        return fmt::format("{}- {{name: {}, type: {}, value: {}}}\n", indent, name, name_of(type.value), value(name, type));
+        return fmt::format("{}- {{name: {}, type: {}, value: {}}}\n", indent, name, name_of(type.value),
+                           value(name, type));
     const std::string inner = indent + "  ", head = fmt::format("{}- name: {}  # {}\n", indent, name, type.spelling);
     switch (type.kind) {
         case Kind::pointer: return head + buffer(name, type.element[0], inner);
         case Kind::structure: return head + members(type, inner);
         case Kind::texture:
-            return head + fmt::format("{0}type: float\n{0}shape: [{1}]\n{0}init: uniform(-1, 1)\n{0}texture: true\n", inner,
-                                      axes_ == 1 ? threads_on(0) : threads_on(1) + ", " + threads_on(0));
-        default: return head + inner + "value: 0\n";
+            return head + fmt::format("{0}type: float\n{0}shape: [{1}]\n{0}init: uniform(-1, 1)\n{0}texture: true\n",
+                                      inner, axes_ == 1 ? threads_on(0) : threads_on(1) + ", " + threads_on(0));
+        case Kind::array: {
+            std::vector<std::string> shape;
+            const CType& held = innermost(type, shape);
+            if (held.kind == Kind::value)
+                return head +
+                       fmt::format(
+                           "{}value: [{}]\n", inner,
+                           join(std::vector<std::string>(type.bytes / facts_of(held.value.scalar).bytes, "1"), ", "));
+            [[fallthrough]];
+        }
+        default: return head + fmt::format("{}value: 0  # a manifest cannot give a `{}`\n", inner, type.spelling);
     }
 }
 
 std::string Draft::arguments() {
     std::string text;
     for (const Parameter& parameter : kernel_.parameters) {
-        const std::string name = is_usable_name(parameter.name) ? parameter.name : fmt::format("arg{}", &parameter - kernel_.parameters.data());
+        const std::string name = is_usable_name(parameter.name)
+                                     ? parameter.name
+                                     : fmt::format("arg{}", &parameter - kernel_.parameters.data());
         text += entry(name, parameter.type, "  ");
     }
     return text;
@@ -174,9 +203,13 @@ std::string Draft::variables(const std::vector<DeviceVariable>& variables, const
         const CType& held = innermost(variable.type, shape);
         if (!is_plain_data(held)) continue;
         const std::string head = fmt::format("  - name: {}  # {}\n", variable.name, variable.type.spelling);
-        if (std::ranges::count(constant, variable.name) == 0) text += head + "    init: " + (shape.empty() ? "0" : random_values(held)) + "\n    access: scratch  # or an `expect`, if it is a result\n";
-        else if (shape.empty()) text += entry(variable.name, held, "  ");
-        else text += fmt::format("{}    init: {}\n", head, random_values(held));
+        if (std::ranges::count(constant, variable.name) == 0)
+            text += head + "    init: " + (shape.empty() ? "0" : random_values(held)) +
+                    "\n    access: scratch  # or an `expect`, if it is a result\n";
+        else if (shape.empty())
+            text += entry(variable.name, held, "  ");
+        else
+            text += fmt::format("{}    init: {}\n", head, random_values(held));
     }
     return text;
 }

@@ -28,7 +28,8 @@ public:
 private:
     std::string entry(const std::string& name, const CType& type, const std::string& indent);
     std::string buffer(const std::string& name, const CType& element, const std::string& indent);
-    std::string contents(const std::string& name, const CType& element, const std::string& indent, const std::string& extent);
+    std::string contents(const std::string& name, const CType& element, const std::string& indent,
+                         const std::string& extent);
     std::string members(const CType& structure, const std::string& indent);
     std::string value(const std::string& name, const CType& type);
     /// The name of the size on an axis, where the kernel's text does not tell.

@@ -17,10 +17,13 @@ constexpr auto setting_name = &Settings::value_type::first;
 
 /// Quoted unless YAML would read it as it stands, in a list too.
 std::string scalar(const std::string& text) {
-    const auto is_plain = [](unsigned char c) { return std::isalnum(c) || std::string_view("_./+-").find(static_cast<char>(c)) != std::string_view::npos; };
+    const auto is_plain = [](unsigned char c) {
+        return std::isalnum(c) || std::string_view("_./+-").find(static_cast<char>(c)) != std::string_view::npos;
+    };
     if (!text.empty() && text != "null" && text != "-" && std::ranges::all_of(text, is_plain)) return text;
     std::string quoted = "\"";
-    for (const char c : text) quoted += c == '\n' ? "\\n" : c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
+    for (const char c : text)
+        quoted += c == '\n' ? "\\n" : c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
     return quoted + "\"";
 }
 
@@ -32,8 +35,10 @@ std::string mapping(std::string_view key, const Settings& settings, std::string_
 
 void put(Settings& settings, const Settings::value_type& setting) {
     const auto found = std::ranges::find(settings, setting.first, setting_name);
-    if (found == settings.end()) settings.push_back(setting);
-    else found->second = setting.second;
+    if (found == settings.end())
+        settings.push_back(setting);
+    else
+        found->second = setting.second;
 }
 
 class Drafter {
@@ -47,7 +52,8 @@ public:
         ask_for_variables(found);
         program_ = compile_source(compile_);
         for (const Declaration* definition : found.definitions)
-            if (body_.empty() || source_->unit->location_of(*definition->names[0]) == kernel().location) body_ = definition->body;
+            if (body_.empty() || source_->unit->location_of(*definition->names[0]) == kernel().location)
+                body_ = definition->body;
     }
 
     std::string text() {
@@ -65,10 +71,12 @@ public:
         for (const Path& folder : request_.include_folders) folders.push_back(path_in_manifest(folder));
         std::string text =
             "# The launch, sizes and shapes are guesses from the kernel's text; `runner check` explains the launch.\n"
-            "# Give each output an `expect`: until then a run is `unverified`. Inputs are signed, to find bugs. For sums\n"
+            "# Give each output an `expect`: until then a run is `unverified`. Inputs are signed, to find bugs. For "
+            "sums\n"
             "# that are exact in any order, use small whole numbers: `init: randint(-4, 5)`.\n";
         text += fmt::format("source: {}\n", path_in_manifest(request_.source));
-        text += fmt::format("kernel: {}\n", scalar(request_.kernel.find('<') == std::string::npos ? kernel().name : request_.kernel));
+        text += fmt::format("kernel: {}\n",
+                            scalar(request_.kernel.find('<') == std::string::npos ? kernel().name : request_.kernel));
         if (!folders.empty()) text += fmt::format("include: [{}]\n", join(folders, ", "));
         text += mapping("params", params, "a size that is no multiple of the block tests the bounds checks");
         text += mapping("defines", compile_.defines, "macros for the source");
@@ -81,7 +89,8 @@ private:
     const Kernel& kernel() const { return program_->kernels[0]; }
 
     std::string path_in_manifest(const Path& path) const {
-        return scalar(request_.folder ? std::filesystem::proximate(path, *request_.folder) : std::filesystem::weakly_canonical(std::filesystem::absolute(path)));
+        return scalar(request_.folder ? std::filesystem::proximate(path, *request_.folder)
+                                      : std::filesystem::weakly_canonical(std::filesystem::absolute(path)));
     }
 
     /// A setting is a macro if the source has its name, and not as a kernel's parameter.
@@ -104,7 +113,8 @@ private:
     std::string instance_name() const {
         std::vector<Token> tokens = tokenize(request_.kernel);
         for (Token& token : tokens)
-            if (const auto found = std::ranges::find(params_, token.text, setting_name); found != params_.end()) token.text = found->second;
+            if (const auto found = std::ranges::find(params_, token.text, setting_name); found != params_.end())
+                token.text = found->second;
         return spell(tokens);
     }
 
@@ -116,7 +126,8 @@ private:
                 continue;
             for (const Token* token : used->names) {
                 const std::string name = used->scope + std::string(token->text);
-                const bool is_hidden = std::ranges::any_of(found.definitions, [&](const Declaration* kernel) { return mentions(kernel->parameters, name); });
+                const bool is_hidden = std::ranges::any_of(
+                    found.definitions, [&](const Declaration* kernel) { return mentions(kernel->parameters, name); });
                 if (is_hidden || std::ranges::count(compile_.variables, name, &Wanted::name) > 0) continue;
                 compile_.variables.push_back({name});
                 if (mentions(used->tokens, "__constant__")) constant_.push_back(name);
@@ -128,16 +139,21 @@ private:
     std::string spell_size(const Token& size) {
         const Unit& unit = *source_->unit;
         const std::string written = unit.files[size.file].text.substr(size.begin, size.end - size.begin);
-        if (std::ranges::count(unit.defaults, written, setting_name) > 0) put(compile_.defines, {written, std::string(size.text)});
+        if (std::ranges::count(unit.defaults, written, setting_name) > 0)
+            put(compile_.defines, {written, std::string(size.text)});
         return std::ranges::count(compile_.defines, written, setting_name) > 0 ? written : std::string(size.text);
     }
 
     std::vector<std::string> block_size(const KernelBody& body, int axes) {
         const ptx::KernelFacts& facts = kernel().facts;
-        if (const auto required = facts.required_threads) return {std::to_string(required->x), std::to_string(required->y), std::to_string(required->z)};
+        if (const auto required = facts.required_threads)
+            return {std::to_string(required->x), std::to_string(required->y), std::to_string(required->z)};
         constexpr std::int64_t registers_in_block = 65536, register_unit = 8, warp_unit = 4;
-        const std::int64_t by_registers = registers_in_block / round_up(std::max(kernel().registers.value_or(1), 1), register_unit) / (warp_unit * warp_size) * (warp_unit * warp_size);
-        const std::int64_t most = std::min({std::int64_t{1024}, by_registers, facts.max_threads ? facts.max_threads->volume() : by_registers});
+        const std::int64_t by_registers = registers_in_block /
+                                          round_up(std::max(kernel().registers.value_or(1), 1), register_unit) /
+                                          (warp_unit * warp_size) * (warp_unit * warp_size);
+        const std::int64_t most = std::min(
+            {std::int64_t{1024}, by_registers, facts.max_threads ? facts.max_threads->volume() : by_registers});
 
         int block_axes = 1;
         for (int axis = 1; axis < axes; ++axis)
@@ -167,14 +183,20 @@ private:
         std::vector<std::string> threads;
         for (int axis = 0; axis < axes; ++axis) threads.push_back(draft.threads_on(axis));
         if (facts.reads_block_index != ptx::KernelFacts::Axes{} || facts.required_cluster || facts.explicit_cluster)
-            text += fmt::format("cover: [{}]  # enough blocks for this many threads; or give `gridDim`\n", join(threads, ", "));
+            text += fmt::format("cover: [{}]  # enough blocks for this many threads; or give `gridDim`\n",
+                                join(threads, ", "));
         else
             text += "gridDim: [1]  # the kernel does not read blockIdx\n";
         if (facts.uses_dynamic_shared) {
-            const auto is_buffer = [](const Parameter& parameter) { return parameter.type.kind == CType::Kind::pointer; };
+            const auto is_buffer = [](const Parameter& parameter) {
+                return parameter.type.kind == CType::Kind::pointer;
+            };
             const auto buffer = std::ranges::find_if(kernel().parameters, is_buffer);
-            const std::int64_t bytes = buffer == kernel().parameters.end() ? 4 : std::clamp<std::int64_t>(buffer->type.element[0].bytes, 4, 16);
-            text += fmt::format("sharedMemBytes: blockDim.x * {}{}  # for its `extern __shared__` array\n", axes > 1 ? "blockDim.y * " : "", bytes);
+            const std::int64_t bytes = buffer == kernel().parameters.end()
+                                           ? 4
+                                           : std::clamp<std::int64_t>(buffer->type.element[0].bytes, 4, 16);
+            text += fmt::format("sharedMemBytes: blockDim.x * {}{}  # for its `extern __shared__` array\n",
+                                axes > 1 ? "blockDim.y * " : "", bytes);
         }
         if (facts.explicit_cluster && !facts.required_cluster) text += "clusterDim: [1]\n";
         if (facts.syncs_grid) text += "cooperative: true\n";

@@ -3,15 +3,20 @@
 namespace runner {
 namespace {
 
-bool is_number(const Token& token) { return token.kind == Token::Kind::number && token.text.find_first_not_of("0123456789") == std::string_view::npos; }
+bool is_number(const Token& token) {
+    return token.kind == Token::Kind::number && token.text.find_first_not_of("0123456789") == std::string_view::npos;
+}
 
 /// Less outer parentheses and a leading cast.
 Tokens bare(Tokens tokens) {
     while (tokens.size() > 2 && tokens[0] == "(") {
         const std::size_t close = closing(tokens, 0);
-        if (close + 1 == tokens.size()) tokens = tokens.subspan(1, close - 1);
-        else if (close + 1 < tokens.size() && tokens[close + 1].is_identifier()) tokens = tokens.subspan(close + 1);
-        else break;
+        if (close + 1 == tokens.size())
+            tokens = tokens.subspan(1, close - 1);
+        else if (close + 1 < tokens.size() && tokens[close + 1].is_identifier())
+            tokens = tokens.subspan(close + 1);
+        else
+            break;
     }
     return tokens;
 }
@@ -21,8 +26,10 @@ std::vector<Tokens> split_at(Tokens tokens, std::string_view op) {
     std::vector<Tokens> parts;
     std::size_t start = 0;
     for (std::size_t i = 0; i < tokens.size(); ++i) {
-        if (tokens[i] == "(" || tokens[i] == "[") i = closing(tokens, i);
-        else if (tokens[i] == op) parts.push_back(bare(tokens.subspan(start, i - start))), start = i + 1;
+        if (tokens[i] == "(" || tokens[i] == "[")
+            i = closing(tokens, i);
+        else if (tokens[i] == op)
+            parts.push_back(bare(tokens.subspan(start, i - start))), start = i + 1;
     }
     parts.push_back(bare(tokens.subspan(start)));
     return parts;
@@ -54,7 +61,8 @@ KernelBody::Use KernelBody::use_of(std::string_view buffer) const {
         const std::string_view before = body_[i - 1].text, next = after < body_.size() ? body_[after].text : "";
         const bool is_element = (after > i + 1 || before == "*") && before != "&";
         const bool updates = (next.ends_with('=') && !is_one_of(next, {"=", "==", "!=", "<=", ">="})) ||
-                             is_one_of(next, {"++", "--", "("}) || is_one_of(before, {"++", "--"}) || (before == "=" && i > 2 && body_[i - 3] == "&");
+                             is_one_of(next, {"++", "--", "("}) || is_one_of(before, {"++", "--"}) ||
+                             (before == "=" && i > 2 && body_[i - 3] == "&");
         use.writes |= !is_element || updates || next == "=";
         use.reads |= !is_element || next != "=";
         use.indexes |= before == "[";
@@ -76,10 +84,12 @@ std::string KernelBody::bound_of(Tokens index) const {
         const std::size_t comparison = i + index.size() + (body_[i + index.size()] == ")" ? 1 : 0);
         if (!is_one_of(body_[comparison].text, {"<", ">="})) continue;
         Tokens bound = bare(until(body_.subspan(comparison + 1), {";", "&&", "||", "?"}));
-        if (bound.size() > 2 && bound[bound.size() - 2] == "-") bound = bound.first(bound.size() - 2);  // A stencil's border.
+        if (bound.size() > 2 && bound[bound.size() - 2] == "-")
+            bound = bound.first(bound.size() - 2);  // A stencil's border.
         if (bound.size() == 1 && !is_size(bound[0]) && bound[0].is_identifier()) bound = value_of(bound[0].text);
         const auto is_plain = [&](const Token& token) { return is_size(token) || is_number(token) || token == "*"; };
-        if (std::ranges::all_of(bound, is_plain) && std::ranges::any_of(bound, [&](const Token& token) { return is_size(token); }))
+        if (std::ranges::all_of(bound, is_plain) &&
+            std::ranges::any_of(bound, [&](const Token& token) { return is_size(token); }))
             return spell(bound);
     }
     return {};
@@ -93,8 +103,10 @@ std::vector<std::string> KernelBody::extents_of(Tokens index, int depth) const {
         std::vector<Tokens> varying;
         std::vector<std::string> strides;
         for (const Tokens factor : factors) {
-            if (factor.size() == 1 && is_size(factor[0])) strides.emplace_back(factor[0].text);
-            else varying.push_back(factor);
+            if (factor.size() == 1 && is_size(factor[0]))
+                strides.emplace_back(factor[0].text);
+            else
+                varying.push_back(factor);
         }
         if (strides.empty() || varying.size() != 1) continue;
         std::vector<std::string> extents = extents_of(varying[0], depth + 1);
@@ -129,8 +141,10 @@ std::string KernelBody::threads_on(int axis) const {
 const Token* KernelBody::block_size_on(int axis, int axes) const {
     for (std::size_t i = 2; i + 6 < body_.size(); ++i) {
         if (!is_built_in(i, "blockIdx", axis)) continue;
-        if (body_[i + 3] == "*" && is_number(body_[i + 4]) && is_built_in(i + 6, "threadIdx", axis)) return &body_[i + 4];
-        if (body_[i - 1] == "*" && is_number(body_[i - 2]) && is_built_in(i + 4, "threadIdx", axis)) return &body_[i - 2];
+        if (body_[i + 3] == "*" && is_number(body_[i + 4]) && is_built_in(i + 6, "threadIdx", axis))
+            return &body_[i + 4];
+        if (body_[i - 1] == "*" && is_number(body_[i - 2]) && is_built_in(i + 4, "threadIdx", axis))
+            return &body_[i - 2];
     }
     const auto shared = std::ranges::find(body_, "__shared__", &Token::text);
     const Tokens declaration = until({shared, body_.end()}, {";", ","});

@@ -1,0 +1,46 @@
+#include "job/init/init.hpp"
+
+#include "cli/console.hpp"
+#include "cli/job_options.hpp"
+#include "compile/compiler.hpp"
+
+namespace runner {
+namespace {
+
+/// Known after `> name.yaml`. A manifest's paths are relative to its own folder, which need not be the working one.
+std::optional<Path> output_folder() {
+    std::error_code ignored;
+    const Path file = std::filesystem::read_symlink("/proc/self/fd/1", ignored);
+    return file.extension() == ".yaml" || file.extension() == ".yml" ? std::optional(file.parent_path()) : std::nullopt;
+}
+
+int init(const Arguments& arguments) {
+    const Overrides overrides = job_from(arguments, Mode::check).overrides;
+    const std::vector<std::string> folders = arguments.values("include");
+    try {
+        print(draft_manifest({.source = arguments.operands.at(0),
+                              .kernel = overrides.kernel.value_or(""),
+                              .set = overrides.set,
+                              .include_folders = {folders.begin(), folders.end()},
+                              .folder = output_folder()}));
+    } catch (const CompileError& error) {
+        for (const Finding& finding : error.findings)
+            print(format_finding(finding, style_for(Stream::err)), Stream::err);
+        return exit_code_of(error.code);
+    }
+    return 0;
+}
+
+}  // namespace
+
+Command init_command() {
+    return {"init",
+            "FILE.cu",
+            "Print a manifest for a kernel in the file",
+            {{"kernel", "NAME", "Pick the kernel, with its template arguments if it has any"},
+             {"set", "NAME=VALUE", "Give a macro, a template argument or a parameter its value; may be repeated", true},
+             {"include", "FOLDER", "Search this folder for headers; may be repeated", true}},
+            init};
+}
+
+}  // namespace runner
