@@ -118,7 +118,7 @@ const Target* JobRunner::State::gpu_target() {
 Bench& JobRunner::State::bench_for(int architecture, bool on_gpu) {
     std::unique_ptr<Bench>& bench = on_gpu ? gpu_bench : cpu_bench;
     if (bench) return *bench;
-    std::shared_ptr<const Program> verifier = compile_verifier(architecture, on_gpu);
+    VerifierPrograms verifier = compile_verifier(architecture, on_gpu, choice.threads);
     std::unique_ptr<Device> device;
     if (on_gpu) {
         (*opened.get())->use_on_this_thread();
@@ -221,6 +221,7 @@ Result JobRunner::State::run(const Job& given, const ProgressCallback& progress,
             run_sample(*early.book, quick_sample, choice.threads, progress, early.result);
         job.prepared = std::move(early.result);
     }
+    if (progress) progress({"starting the driver"});
     const Target* gpu = gpu_target();
     Preparation preparation(job, gpu, choice.threads, progress);
     Result& result = preparation.result;

@@ -52,11 +52,9 @@ Preparation::Preparation(const Job& job, const Target* gpu, int threads, const P
     collect_errors(result, [&] {
         request = request_for(job, gpu);
         const bool wants_cubin = gpu != nullptr && job.mode != Mode::check;
-        // It depends on nothing in the job, so a spare core can compile it beside the kernel. An error shows on its
-        // use.
-        const auto verifier =
-            std::async(threads > 1 && job.mode != Mode::check ? std::launch::async : std::launch::deferred,
-                       compile_verifier, request.architecture, wants_cubin);
+        // It depends on nothing in the job, so spare cores compile it beside the kernel. An error shows on its use.
+        if (threads > 1 && job.mode != Mode::check)
+            verifier_ = std::async(std::launch::async, compile_verifier, request.architecture, wants_cubin, threads);
         plan = make_plan(request, result);
         if (!plan || has_error(result.findings)) return;
         book = std::make_unique<RecipeBook>(*plan, job.seed, wants_cubin, threads, result.inputs);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 
 #include "job/data/recipe_book.hpp"
@@ -21,6 +22,9 @@ struct Preparation {
     PlanRequest request;
     std::optional<Plan> plan;
     std::unique_ptr<RecipeBook> book;
+
+private:
+    std::future<VerifierPrograms> verifier_;
 };
 
 /// Runs `work`, and turns whatever it throws into findings.

@@ -17,7 +17,7 @@ void run_sample(const RecipeBook& book, const Sample& sample, int threads, const
     };
     if (progress) progress({"checking some blocks on the CPU"});
     const std::unique_ptr<CpuDevice> device = open_cpu(threads);
-    Toolbox toolbox(*device, nullptr);
+    Toolbox toolbox(*device, {});
     toolbox.patience = {most_seconds, false};
     // Pieces are filled on the executor's threads, so only a host plugin's announcement is passed on.
     toolbox.progress = [&](const Progress& now) {

@@ -20,7 +20,9 @@ Module& Toolbox::module_for(const Program& program) {
 
 void Toolbox::trim() {
     if (modules_.size() > most_modules)
-        std::erase_if(modules_, [&](const auto& entry) { return entry.first != verifier_->key; });
+        std::erase_if(modules_, [&](const auto& entry) {
+            return entry.first != verifier_.compare->key && entry.first != verifier_.survey->key;
+        });
 }
 
 Launch Toolbox::launch_over(std::int64_t items) {
@@ -43,8 +45,8 @@ void Toolbox::run_verifier(const char* kernel, std::int64_t items, std::vector<B
     if (!answer_) answer_ = device_.allocate(most_samples * sizeof(double[2]));
     device_.fill(answer_->address, std::ssize(result), 0);
     arguments.push_back(bytes_of(answer_->address));
-    if (const auto failure =
-            run({&module_for(*verifier_), kernel, launch_over(items), std::move(arguments)}, "verifying"))
+    const Program& program = kernel == std::string_view("compare") ? *verifier_.compare : *verifier_.survey;
+    if (const auto failure = run({&module_for(program), kernel, launch_over(items), std::move(arguments)}, "verifying"))
         throw Error(failure->code == Code::timeout ? Code::timeout : Code::environment,
                     "the output could not be verified: " + failure->message);
     device_.read(result, answer_->address);

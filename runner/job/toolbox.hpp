@@ -7,6 +7,7 @@
 
 #include "device/device.hpp"
 #include "plugin/device/verify.hpp"
+#include "plugin/generate.hpp"
 
 namespace runner {
 
@@ -25,8 +26,7 @@ struct Patience {
 /// Runs the runner's own kernels on a device, and keeps them loaded between jobs.
 class Toolbox {
 public:
-    Toolbox(Device& device, std::shared_ptr<const Program> verifier)
-        : device_(device), verifier_(std::move(verifier)) {}
+    Toolbox(Device& device, VerifierPrograms verifier) : device_(device), verifier_(std::move(verifier)) {}
 
     Device& device() const { return device_; }
     Module& module_for(const Program& program);
@@ -55,7 +55,7 @@ private:
     T ask_verifier(const char* kernel, std::int64_t items, std::vector<Bytes> arguments);
 
     Device& device_;
-    std::shared_ptr<const Program> verifier_;
+    VerifierPrograms verifier_;
     std::map<std::string, std::unique_ptr<Module>> modules_;
     std::unique_ptr<Memory> answer_;
 };

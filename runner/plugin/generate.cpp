@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 
 #include "base/resources.hpp"
 #include "base/text.hpp"
@@ -213,11 +214,16 @@ CompileError blame_formula(const CompileError& error, const Translation& transla
     return CompileError({finding}, error.inputs);
 }
 
-std::shared_ptr<const Program> compile_verifier(int architecture, bool wants_cubin) {
-    return compile_generated({.text = "#line 1 \"runner/verify.cu\"\n" + header("verify.cu").second,
-                              .headers = {header("verify.hpp")},
-                              .architecture = architecture,
-                              .wants_cubin = wants_cubin});
+VerifierPrograms compile_verifier(int architecture, bool wants_cubin, int threads) {
+    const auto compile = [=](std::string_view name) {
+        const auto [path, text] = header(name);
+        return compile_generated({.text = fmt::format("#line 1 \"{}\"\n{}", path, text),
+                                  .headers = {header("verify.hpp"), header("verify.cuh")},
+                                  .architecture = architecture,
+                                  .wants_cubin = wants_cubin});
+    };
+    auto survey = std::async(threads > 1 ? std::launch::async : std::launch::deferred, compile, "survey.cu");
+    return {compile("compare.cu"), survey.get()};
 }
 
 }  // namespace runner

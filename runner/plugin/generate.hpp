@@ -29,7 +29,11 @@ GeneratedRequest generate_formula(const Translation& translation, const Expressi
 CompileError blame_formula(const CompileError& error, const Translation& translation, const ExpressionScope& scope,
                            PluginSearch& search, const Location& location);
 
-/// The kernels of device/verify.cu.
-std::shared_ptr<const Program> compile_verifier(int architecture, bool wants_cubin);
+/// The verifying kernels, in two programs so that two cores can compile them.
+struct VerifierPrograms {
+    std::shared_ptr<const Program> compare, survey;
+};
+
+VerifierPrograms compile_verifier(int architecture, bool wants_cubin, int threads);
 
 }  // namespace runner

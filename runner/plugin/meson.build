@@ -4,9 +4,11 @@ sources += files('search.cpp')
 sources += files('translate.cpp')
 
 resources += files(
+  'device/compare.cu',
   'device/evaluate.cuh',
   'device/frame.hpp',
   'device/host.hpp',
   'device/plugin.cuh',
-  'device/verify.cu',
+  'device/survey.cu',
+  'device/verify.cuh',
   'device/verify.hpp')

@@ -1,4 +1,4 @@
-// The arguments and results of the kernels in verify.cu, shared with the runner.
+// The arguments and results of the kernels in compare.cu and survey.cu, shared with the runner.
 #pragma once
 
 namespace runner::verify {

@@ -1,61 +1,9 @@
-// The kernels that judge buffers where they lie. One module serves every type, so that it can be compiled before the
-// user's kernel is known.
-#include "runner/verify.hpp"
-
-using namespace runner::verify;
-using Index = long long;
-
-template <class T>
-__device__ T* at(Word address) {
-    T* pointer = reinterpret_cast<T*>(address);
-    __builtin_assume(__isGlobal(pointer));
-    return pointer;
-}
-
-__device__ Index first_index() { return Index(blockIdx.x) * blockDim.x + threadIdx.x; }
-__device__ Index grid_threads() { return Index(gridDim.x) * blockDim.x; }
-
-__device__ __forceinline__ Word load(Word address, int bytes) {
-    if (bytes == 4) return *at<unsigned>(address);
-    if (bytes == 8) return *at<Word>(address);
-    return bytes == 2 ? *at<unsigned short>(address) : *at<unsigned char>(address);
-}
-
-__device__ __noinline__ double narrow_value(unsigned bits, int exponent_bits, int mantissa_bits) {
-    const unsigned sign = 1u << (exponent_bits + mantissa_bits), magnitude = bits & (sign - 1);
-    const unsigned infinity = exponent_bits == 4 ? sign : sign - (1u << mantissa_bits);  // E4M3 has none.
-    const double scale = __hiloint2double((2047 - (1 << (exponent_bits - 1))) << 20, 0);
-    const double value = magnitude > infinity || magnitude == sign - 1 ? __hiloint2double(0x7ff80000, 0)
-                         : magnitude == infinity
-                             ? __hiloint2double(0x7ff00000, 0)
-                             : __longlong_as_double(Word(magnitude) << (52 - mantissa_bits)) * scale;
-    return bits & sign ? -value : value;
-}
-
-__device__ __forceinline__ Index widen(Word bits, const Format& format) {
-    const int spare = format.is_signed ? 64 - 8 * format.bytes : 0;
-    return Index(bits << spare) >> spare;
-}
-
-__device__ __forceinline__ double value_of(Word bits, const Format& format) {
-    if (format.exponent_bits == 0) return format.is_signed ? double(widen(bits, format)) : double(bits);
-    if (format.bytes == 4) return __uint_as_float(unsigned(bits));
-    return format.bytes == 8 ? __longlong_as_double(bits)
-                             : narrow_value(bits, format.exponent_bits, format.mantissa_bits);
-}
+// Judges a column of a buffer where it lies.
+#include "runner/verify.cuh"
 
 /// Both halves of a poison are the same, so only odd addresses see it shifted.
 __device__ __forceinline__ Word poison_at(Word address, unsigned poison, int bytes) {
     return (poison * 0x100000001ull >> (address & 1) * 8) & (~0ull >> (64 - 8 * bytes));
-}
-
-__device__ __noinline__ void add(Word* total, Word part) {
-    for (int hop = 16; hop > 0; hop /= 2) part += __shfl_down_sync(~0u, part, hop);
-    if (threadIdx.x % 32 == 0 && part != 0) atomicAdd(total, part);
-}
-
-__device__ __noinline__ void raise(Word* largest, Word value) {
-    if (value > *static_cast<volatile Word*>(largest)) atomicMax(largest, value);
 }
 
 struct Errors {
@@ -157,46 +105,4 @@ extern "C" __global__ void __launch_bounds__(256) compare(const Comparison c, Ta
     raise(&tally->largest_relative_error, __double_as_longlong(seen.largest_relative));
     raise(&tally->worst_error, __double_as_longlong(seen.worst));
     raise(&tally->largest_atol, __double_as_longlong(seen.largest_atol));
-}
-
-__device__ __forceinline__ Word mix(Word x) {
-    x = (x ^ x >> 32) * 0xd6e8feb86659fd93ull;
-    x = (x ^ x >> 32) * 0xd6e8feb86659fd93ull;
-    return x ^ x >> 32;
-}
-
-/// One right value, and its update, from each of `count` even stretches of the buffer. Zeros outside `where`.
-extern "C" __global__ void sample(const Comparison c, Index count, double2* pairs) {
-    const Index k = first_index(), stretch = (c.end + count - 1) / count;
-    if (k >= count) return;
-    const Word random = mix(k + 1);
-    const Index index = k * stretch + Index(__umul64hi(random, stretch));
-    const Index offset = index * c.stride + Index(__umulhi(unsigned(random), c.lanes)) * c.format.bytes;
-    double2 pair{};
-    if (index < c.end && (!c.where || at<bool>(c.where)[index])) {
-        pair.x = value_of(load(c.expected + offset, c.format.bytes), c.format);
-        if (c.before) pair.y = pair.x - value_of(load(c.before + offset, c.format.bytes), c.format);
-    }
-    pairs[k] = pair;
-}
-
-/// Each word goes through a bijection that depends on its place, so a change of one word always changes the sum.
-extern "C" __global__ void checksum(Word address, Index bytes, Word* total) {
-    Word sum = 0;
-#pragma unroll 2
-    for (Index k = first_index(); k < bytes / 8; k += grid_threads())
-        sum += mix(at<Word>(address)[k] + 0x9e3779b97f4a7c15ull * k);
-    const Index tail = bytes / 8 * 8 + first_index();
-    if (tail < bytes) sum += mix(at<unsigned char>(address)[tail] + 0x9e3779b97f4a7c15ull * tail);
-    add(total, sum);
-}
-
-extern "C" __global__ void find_damage(Word address, Index bytes, unsigned pattern, Damage* damage) {
-#pragma unroll 1
-    for (Index k = first_index(); k < bytes; k += grid_threads()) {
-        if (*at<unsigned char>(address + k) == (pattern >> ((address + k) & 3) * 8 & 0xff)) continue;
-        atomicAdd(&damage->count, 1ull);
-        raise(&damage->first_complement, ~k);
-        raise(&damage->last, k);
-    }
 }
