@@ -41,11 +41,11 @@ struct Share {
     __device__ void load(const float* corner, size_t pitch, int rows, int columns) {
         for (int i = 0; i < count; ++i) {
             const float* from = corner + (row * pitch + column) + i * row_step * pitch;
-            if (Whole) {
+            if (Whole)
                 copy4(values[i], from);
-                continue;
-            }
-            for (int j = 0; j < 4; ++j) values[i][j] = row + i * row_step < rows && column + j < columns ? from[j] : 0;
+            else
+                for (int j = 0; j < 4; ++j)
+                    values[i][j] = row + i * row_step < rows && column + j < columns ? from[j] : 0;
         }
     }
 };
@@ -111,12 +111,11 @@ __device__ void multiply(Tiles (&tiles)[2], const float* a, const float* b, floa
         for (int j = 0; j < COLUMNS; j += 4) {
             const int row = top + y + i / 4 * 4 * lanes_down + i % 4, column = left + x + j * lanes_across;
             float* to = c + row * pitch + column;
-            if (Whole) {
+            if (Whole)
                 copy4(to, &sum[i][j]);
-                continue;
-            }
-            for (int step = 0; step < 4; ++step)
-                if (row < n && column + step < n) to[step] = sum[i][j + step];
+            else
+                for (int step = 0; step < 4; ++step)
+                    if (row < n && column + step < n) to[step] = sum[i][j + step];
         }
 }
 
