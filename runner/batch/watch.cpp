@@ -122,7 +122,8 @@ void Watch::list_subjects() {
         dispatcher_.cancel();
         round_.reset();
     }
-    std::erase_if(subjects_, [&](const auto& entry) { return !manifests.contains(entry.first); });
+    if (std::erase_if(subjects_, [&](const auto& entry) { return !manifests.contains(entry.first); }) > 0)
+        has_news_ = true;
     for (const Path& manifest : manifests)
         if (!subjects_.contains(manifest)) add_input(subjects_[manifest], manifest);
 }
