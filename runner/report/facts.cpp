@@ -13,14 +13,23 @@ namespace {
 std::string describe_device(const Result& result) {
     const bool other_target = !result.target.empty() && result.target != result.device.name;
     const std::string limits = other_target ? "; limits of " + result.target : "";
-    if (result.device.kind == "gpu") return result.device.name + limits;
-    if (result.device.kind != "cpu") return "none" + limits;
-    const bool named = !result.device.name.empty() && result.device.name != "CPU";
-    return fmt::format("the CPU{}, not a GPU{}", named ? " (" + result.device.name + ")" : "", limits);
+    return result.device.name + (result.device.kind == "cpu" ? " (not a GPU)" : "") + limits;
 }
 
 std::string describe_launch(const Launch& launch, const std::optional<Occupancy>& occupancy) {
     return occupancy ? format_launch_line(launch, *occupancy) : describe(launch);
+}
+
+std::string wrapped_list(const std::vector<std::string>& items) {
+    constexpr std::size_t width = 90;
+    std::vector<std::string> lines;
+    for (const std::string& item : items) {
+        if (lines.empty() || lines.back().size() + item.size() > width)
+            lines.push_back(item);
+        else
+            lines.back() += ", " + item;
+    }
+    return join(lines, ",\n");
 }
 
 std::string describe_checks(const std::vector<std::string>& checks) {
@@ -32,7 +41,9 @@ std::string describe_checks(const std::vector<std::string>& checks) {
         else
             whole.push_back(check);
     }
-    return join(whole, ", ") + (sampled.empty() ? "" : "\non a sample of the blocks: " + join(sampled, ", "));
+    if (sampled.empty()) return wrapped_list(whole);
+    sampled.front().insert(0, "on a sample of the blocks: ");
+    return wrapped_list(whole) + '\n' + wrapped_list(sampled);
 }
 
 std::string describe_output(const OutputSummary& output) {

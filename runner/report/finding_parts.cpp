@@ -51,7 +51,7 @@ std::optional<Quote> quote(const Location& location) {
     if (indent == std::string::npos) return std::nullopt;
     const std::size_t length = line.find_last_not_of(" \t\r") + 1;
     const std::size_t column = location.column > 0 ? location.column - 1 : std::string::npos;
-    const bool has_caret = column >= indent && column <= length;
+    const bool has_caret = column > indent && column <= length;  // At the start of a line it would add nothing.
 
     const bool far_right = has_caret && column >= indent + longest_quote;
     const std::size_t first = far_right ? character_start(line, column - longest_quote / 2) : indent;
@@ -64,9 +64,7 @@ std::optional<Quote> quote(const Location& location) {
 }
 
 std::string describe(const Coverage& coverage, std::int64_t count) {
-    std::vector<std::string> shape, bounds, ranges;
-    for (const std::int64_t extent : coverage.shape) shape.push_back(std::to_string(extent));
-    for (const Coverage::Range& range : coverage.bounds) bounds.push_back(describe(range));
+    std::vector<std::string> ranges;
     double listed = 0;
     for (const Coverage::Range& range : coverage.ranges) {
         if (ranges.size() == most_ranges) break;
@@ -74,11 +72,7 @@ std::string describe(const Coverage& coverage, std::int64_t count) {
         listed += static_cast<double>(range.last) - static_cast<double>(range.first) + 1;
     }
     if (listed < static_cast<double>(count)) ranges.emplace_back("…");
-
-    const std::string whole = join(shape, " x ");
-    if (shape.size() < 2 && !coverage.ranges.empty()) return fmt::format("{} of {}", join(ranges, ", "), whole);
-    const std::string box = fmt::format("within [{}] of {}", join(bounds, ", "), whole);
-    return coverage.ranges.empty() ? box : fmt::format("{}; by flat index {}", box, join(ranges, ", "));
+    return fmt::format("{} {}", coverage.shape.size() < 2 ? "at" : "at flat index", join(ranges, ", "));
 }
 
 const char* marked_as(Code code) {

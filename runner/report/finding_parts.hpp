@@ -19,7 +19,7 @@ struct Quote {
 /// The line as it is on disk now. Nothing if it cannot be read.
 std::optional<Quote> quote(const Location& location);
 
-/// "[0..255, 240..255] of [256, 256]; by flat index 240..255, 496..511, …"
+/// "at flat index 240..255, 496..511, …". The finding's message has the box around them.
 std::string describe(const Coverage& coverage, std::int64_t count);
 /// "unwritten" or "wrong": what a mark on the map means.
 const char* marked_as(Code code);

@@ -27,7 +27,7 @@ std::string format_place(const Location& location, Ink ink, const TextStyle& sty
 std::string format_coverage(const Finding& finding, const TextStyle& style) {
     const char* marked = marked_as(finding.code);
     std::string text =
-        labelled("note:", fmt::format("{}: {}", marked, describe(*finding.coverage, finding.count)), style);
+        labelled("note:", fmt::format("{} {}", marked, describe(*finding.coverage, finding.count)), style);
     if (finding.coverage->map.empty()) return text;
     for (const std::string& row : finding.coverage->map) text += fmt::format("{}{}\n", margin, one_line(row));
     return text + fmt::format("{}{}\n", margin,

@@ -60,7 +60,7 @@ std::string finding_html(const Finding& finding) {
         html += element("p", "quiet message", note.message) + place_html(note.location);
     if (finding.coverage)
         html += element("p", "quiet",
-                        fmt::format("{}: {}", marked_as(finding.code), describe(*finding.coverage, finding.count))) +
+                        fmt::format("{} {}", marked_as(finding.code), describe(*finding.coverage, finding.count))) +
                 draw_coverage(finding);
     if (!finding.help.empty())
         html += wrap("p", "", element("b", "", "Help") + element("span", "message", finding.help));

@@ -33,7 +33,7 @@ TEST_CASE("text: a finding gives what, where, why and what to do") {
               file +
               ":1\n"
               "   | // é\n"
-              "note: unwritten: within [0..19, 18..19] of 20 x 20; by flat index 18..19, 38..39, …\n"
+              "note: unwritten at flat index 18..19, 38..39, …\n"
               "      ..+#\n"
               "      # unwritten   + partly unwritten   . fine\n"
               "help: round the grid up: --grid 2,2,1\n"
@@ -74,7 +74,7 @@ TEST_CASE("text: a pass is a few lines") {
 TEST_CASE("text: a CPU run says so, and shows no time") {
     Result run = timed_run({}, 12.34);
     run.device = {"cpu", "CPU"};
-    CHECK(contains(format_result(run, {}), "the CPU, not a GPU"));
+    CHECK(contains(format_result(run, {}), "CPU (not a GPU)"));
     CHECK_FALSE(contains(format_result(run, {}) + format_result_line(run, {}) + to_html({.runs = {run}}), "µs"));
 }
 
