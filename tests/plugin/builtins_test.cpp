@@ -154,7 +154,7 @@ TEST_CASE("plugin built-ins: sort") {
 
 TEST_CASE("plugin built-ins: a result of the wrong shape is refused with the reason") {
     const std::vector<double> six(6);
-    check_raises(two_by_three().claim("transpose(a)", "float", "[2, 3]", six).run(), Code::plugin, "axes swapped");
-    check_raises(two_by_three().claim("conv2d(a, a)", "float", "[6, 1]", six).run(), Code::plugin, "no padding gives");
-    check_raises(two_by_three().claim("scan(a)", "float", "[1]", {0}).run(), Code::plugin, "the shape of a");
+    check_raises(two_by_three().claim("transpose(a)", "float", "[2, 3]", six).run(), Code::manifest, "axes swapped");
+    check_raises(two_by_three().claim("conv2d(a, a)", "float", "[6, 1]", six).run(), Code::manifest, "no padding gives");
+    check_raises(two_by_three().claim("scan(a)", "float", "[1]", {0}).run(), Code::manifest, "the shape of a");
 }
