@@ -159,6 +159,9 @@ Call read_call(const Mapping& mapping) {
               .arguments_location = mapping.location("args"),
               .repeat = mapping.text("repeat"),
               .swap = mapping.texts("swap")};
+    if (call.kernel.text.find("<<<") != std::string::npos)
+        refuse(call.kernel.location, "`kernel` takes just the name, with no `<<<...>>>`",
+               "give the launch as `gridDim`, `blockDim` and `sharedMemBytes`, and the arguments as `args`");
     if (const Node* arguments = mapping.find("args")) call.arguments = read_arguments(*arguments, "args");
     if (mapping.find("swap") && call.swap.size() != 2)
         refuse(mapping.location("swap"), "`swap` takes two buffers", "write `swap: [a, b]`");

@@ -70,6 +70,11 @@ private:
         }
         if (take("(")) return parenthesised();
         if (is_digit(first) || first == '.') return literal();
+        if (first == '\'' && rest_.size() > 2 && rest_[2] == '\'' && rest_[1] != '\\') {
+            const Value character{Integer{rest_[1]}};
+            advance(3);
+            return character;
+        }
         if (!is_word_character(first)) unexpected("a value");
         const std::string_view name = word();
         return take("(") ? call(name) : lookup(name);
@@ -100,7 +105,12 @@ private:
         if ((text == "2" || text == "10") && rest_.size() > end + 1 && rest_[end] == '^' && is_digit(rest_[end + 1]))
             throw ArithmeticError{"looks like a power, but `^` is exclusive or", power_help};
         const auto value = parse_literal(text);
-        if (!value) fail(fmt::format("has {}, which is not a number", quote(text)));
+        if (!value)
+            fail(text == trim(expression_.text) ? "is not a number"
+                                                : fmt::format("has {}, which is not a number", quote(text)),
+                 text.find_first_of("kKmMgG") != std::string_view::npos
+                     ? "there are no units: write `48 * 1024` or `1e6`"
+                     : "");
         advance(end);
         return *value;
     }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 namespace runner::manifest {
 namespace {
@@ -88,6 +87,12 @@ SettingValues evaluate_settings(const Manifest& manifest) {
         if (setting.is_define) values.defines.emplace_back(setting.name, code[index]);
         if (values.scope.words.contains(setting.name)) values.words.emplace_back(setting.name, code[index]);
     }
+    for (const Call& call : manifest.calls)
+        if (call.arguments)
+            for (const Argument& argument : *call.arguments)
+                if (argument.value)
+                    values.scope.hints[argument.name] =
+                        "it is an argument, which only a later `value` can use; give the number a name under `params`";
     values.all.insert(values.all.end(), manifest.launch_settings.begin(), manifest.launch_settings.end());
     return values;
 }
@@ -95,16 +100,7 @@ SettingValues evaluate_settings(const Manifest& manifest) {
 std::string substitute_template_arguments(const std::string& kernel, const SettingValues& settings) {
     const std::size_t opening = kernel.find('<');
     if (opening == std::string::npos) return kernel;
-    std::string result;
-    std::size_t copied = 0;
-    for (const std::string_view name : names_in(std::string_view(kernel).substr(opening))) {
-        const std::size_t at = name.data() - kernel.data();
-        const auto setting = std::ranges::find(settings.all, name, &Settings::value_type::first);
-        if (setting == settings.all.end() || kernel[at - 1] == ':') continue;
-        result.append(kernel, copied, at - copied).append(setting->second);
-        copied = at + name.size();
-    }
-    return result.append(kernel, copied);
+    return kernel.substr(0, opening) + replace_names(kernel.substr(opening), settings.all);
 }
 
 }  // namespace runner::manifest

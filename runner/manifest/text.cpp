@@ -69,6 +69,20 @@ std::vector<std::string_view> names_in(std::string_view expression) {
     return names;
 }
 
+std::string replace_names(std::string_view expression, const std::vector<std::pair<std::string, std::string>>& pairs) {
+    std::string result;
+    std::size_t copied = 0;
+    for (const std::string_view name : names_in(expression)) {
+        const std::size_t at = name.data() - expression.data();
+        const auto pair = std::ranges::find_if(
+            pairs, [&](const auto& each) { return name == each.first || name.starts_with(each.first + "."); });
+        if (pair == pairs.end() || expression.substr(0, at).ends_with("::")) continue;
+        result.append(expression, copied, at - copied).append(pair->second);
+        copied = at + pair->first.size();
+    }
+    return result.append(expression, copied);
+}
+
 bool mentions(std::string_view expression, std::string_view name) {
     const auto names = names_in(expression);
     return std::ranges::find(names, name) != names.end();

@@ -33,5 +33,7 @@ std::vector<std::string> split_at_commas(std::string_view text);
 /// The names in an expression, each with its members ("blockDim.x"), as views into it.
 std::vector<std::string_view> names_in(std::string_view expression);
 bool mentions(std::string_view expression, std::string_view name);
+/// Replaces each first of a pair by its second, wherever it is a whole name that no `::` qualifies.
+std::string replace_names(std::string_view expression, const std::vector<std::pair<std::string, std::string>>& pairs);
 
 }  // namespace runner::manifest

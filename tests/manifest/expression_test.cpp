@@ -33,6 +33,7 @@ TEST_CASE("manifest expressions: values") {
         {"1e30", "1.0e+30"},
         {"1'000 + 1_000 + 0x10 + 0b11", "2019"},
         {"0x1e+1", "31"},
+        {"'A' + 1", "66"},
         {"ceil_div(n, blockDim.x) * blockDim.y", "8"},
         {"ceil_div(-7, 2)", "-3"},
         {"round_up(n, 32)", "1024"},

@@ -155,6 +155,21 @@ TEST_CASE("plan: buffers of structs, views, aliases, null pointers and textures"
               .element_bytes == 8);
 }
 
+TEST_CASE("plan: an alias is a name in expressions, and can say what a run in place should give") {
+    const Planned planned(
+        call("copy", "[{name: x, shape: 8, init: i}, {name: y, alias: x, expect: 'y[i] + y.size + yy'}, 8]"));
+    CHECK(planned->buffers.size() == 1);
+    CHECK(planned->buffers[0].access == Access::inout);
+    CHECK(std::get<Expression>(planned->buffers[0].fields[0].expect->form).text == "x[i] + x.size + yy");
+}
+
+TEST_CASE("plan: a list of whole structs is shared out among the members") {
+    const Planned planned(call("particles", "[{name: p, shape: 2, init: [[1, 2, 3, 4], [5, 6, 7, 8]]}]"));
+    const std::vector<Field>& fields = planned->buffers.at(0).fields;
+    CHECK(read<float>(std::get<Recipe::List>(fields.at(0).init->form).bytes, 12) == 5);
+    CHECK(read<int>(std::get<Recipe::List>(fields.at(1).init->form).bytes, 4) == 8);
+}
+
 TEST_CASE("plan: access follows from the keys") {
     const std::pair<std::string, Access> cases[] = {{"init: 0", Access::in},
                                                     {"init: 0, expect: 1", Access::inout},
@@ -287,6 +302,7 @@ TEST_CASE("plan: the launch must suit every target") {
     const std::string text = call("copy", x_and_y + ", 8]");
     const std::vector<std::string> both = {"Quadro FX 1700", "h100"};
     CHECK(Planned(text, {.block = "32,32"}).errors().empty());
+    CHECK(Planned(text, {.grid = "64 / blockDim.x", .block = "0"}).errors() == "zero-dimension ");
     const Planned old(text, {.block = "32,32"}, both);
     CHECK(old.errors() == "block-too-large ");
     CHECK(old.result.occupancy->registers_estimated);

@@ -23,7 +23,7 @@ bool is_verified(const Buffer& buffer) {
 
 Access written_access(const Draft& draft) {
     const Buffer& buffer = draft.buffer;
-    const Text& word = *draft.written->access;
+    const Text& word = *draft.written.access;
     const auto access = static_cast<Access>(std::ranges::find(keys::access, word.text) - keys::access.begin());
     const auto contradiction = [&](const char* fact, const char* help) {
         refuse(word.location, fmt::format("{} has `access: {}`, but {}", quote(buffer.name), word.text, fact), help);
@@ -81,8 +81,12 @@ Access inferred_access(const Draft& draft, Bindings& bindings) {
 
 void settle_access(Bindings& bindings) {
     for (Draft& draft : bindings.drafts) {
-        const Argument& written = *draft.written;
+        const Argument& written = draft.written;
         draft.buffer.access = written.access ? written_access(draft) : inferred_access(draft, bindings);
+        // Nothing is missing from an empty input, so expressions may name it.
+        if (draft.buffer.elements() == 0 && draft.buffer.access == Access::in)
+            for (Field& field : draft.buffer.fields)
+                field.init = field.init.value_or(Recipe{Recipe::List{}, written.location});
         if (!draft.is_passed && is_verified(draft.buffer))
             refuse(written.location, fmt::format("{} is an output, but no step is given it", quote(draft.buffer.name)),
                    "name it in a step's `args`");

@@ -22,7 +22,8 @@ bool is_null(std::string_view text) {
 std::optional<std::size_t> index_of(const Bindings& bindings, std::string_view name) {
     for (std::size_t index = 0; index < bindings.drafts.size(); ++index)
         if (bindings.drafts[index].buffer.name == name) return index;
-    return std::nullopt;
+    const auto alias = std::ranges::find(bindings.aliases, name, &Settings::value_type::first);
+    return alias == bindings.aliases.end() ? std::nullopt : index_of(bindings, alias->second);
 }
 
 /// A parameter, or a member of one.
@@ -41,14 +42,13 @@ public:
     std::vector<Finding> bind_all(const Call& call) {
         const std::vector<Argument> none;
         const std::vector<Argument>& arguments = call.arguments ? *call.arguments : none;
-        for (const Argument& each : arguments)
-            if (each.value && !each.name.empty())
-                sizes_.hints[each.name] = "it is an argument; give the number a name under `params`, and use that";
+
         const std::vector<Parameter>& parameters = step_.kernel.parameters;
         if (const auto finding =
                 check_count_and_order(arguments, call.arguments_location, step_.kernel, &call != first_))
             return {*finding};
 
+        if (!first_) bindings_.aliases.clear();
         std::vector<Finding> findings;
         for (std::size_t k = 0; k < parameters.size(); ++k) {
             const Argument& argument = resolve(arguments[k]);
@@ -91,7 +91,10 @@ private:
                 could_be_texture ? "give it a `value`; or, for a texture object, add `texture: true`"
                                  : "give it a `value` in place of `shape`");
         check_value_type(written, slot);
-        if (slot.type.kind == Kind::structure && !written.value) return bind_members(written, slot);
+        // An empty struct, such as a functor, takes one byte and no value.
+        const bool is_struct =
+            slot.type.kind == Kind::structure || (slot.type.kind == Kind::opaque && slot.type.bytes == 1);
+        if (is_struct && !written.value) return bind_members(written, slot);
         allow_keys(written, "a value", {"value", "type"});
         if (written.value) return bind_values(*written.value, slot);
         if (!values_.numbers.contains(written.name))
@@ -111,7 +114,7 @@ private:
     bool is_texture(const Argument& written, const Slot& slot) const {
         const auto name = referred_name(written, slot);
         const auto index = name ? index_of(bindings_, name->text) : std::nullopt;
-        return index ? bindings_.drafts[*index].written->texture.has_value() : written.texture.has_value();
+        return index ? bindings_.drafts[*index].written.texture.has_value() : written.texture.has_value();
     }
 
     void bind_pointer(const Argument& written, const Slot& slot) {
@@ -119,12 +122,18 @@ private:
         if (written.value &&
             (!name || !(is_null(name->text) || written.keys.empty() || index_of(bindings_, name->text))))
             refuse_value_for_pointer(written.location, slot);
-        if (written.alias) allow_keys(written, "an alias", {"alias", "type"});
+        if (written.alias)
+            allow_keys(written, "an alias",
+                       {"alias", "type", "shape", "expect", "check", "where", "tolerance", "access", "save"});
         if (written.value) allow_keys(written, "a pointer that has a `value`", {"value", "type"});
         if (!written.alias && !written.value && !(name && index_of(bindings_, name->text)))
             return point_at(declare(written, slot), slot);
         if (!name) return;
         point_at_name(*name, slot);
+        if (const auto index = index_of(bindings_, name->text); index && !first_) {
+            add_alias(bindings_.drafts[*index], written, sizes_);
+            if (!slot.name.empty()) bindings_.aliases.emplace_back(slot.name, bindings_.drafts[*index].buffer.name);
+        }
         if (!written.type || slot.type.kind != Kind::pointer) return;
         const CType& element = innermost(slot.type.element[0]);
         const auto type = written_type(*written.type, element, sizes_);
@@ -142,7 +151,7 @@ private:
 
     std::size_t declare(const Argument& written, const Slot& slot) {
         std::vector<Draft>& drafts = bindings_.drafts;
-        if (const auto known = std::ranges::find(drafts, &written, &Draft::written); known != drafts.end())
+        if (const auto known = std::ranges::find(drafts, &written, &Draft::origin); known != drafts.end())
             return known - drafts.begin();
         if (!written.shape)
             mismatch(written.location,
@@ -156,7 +165,7 @@ private:
                    fmt::format("the name {} is repeated; it is first given on line {}", quote(slot.name),
                                drafts[*earlier].buffer.location.line),
                    fmt::format("to pass that buffer, write just `{}`", slot.name));
-        drafts.push_back({.written = &written, .buffer = {.name = slot.name, .location = written.location}});
+        drafts.emplace_back(written, slot.name);
         return drafts.size() - 1;
     }
 

@@ -12,6 +12,7 @@ namespace runner::planning {
 struct Bindings {
     std::vector<Draft> drafts;      ///< In the order of Plan::buffers.
     std::vector<Constant> scalars;  ///< The named scalar arguments of every step.
+    Settings aliases;  ///< Other names for buffers, in the latest step only: the next may use them differently.
     std::vector<std::string> remarks;
 };
 

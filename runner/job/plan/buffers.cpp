@@ -50,7 +50,7 @@ std::string spelling_without_const(const CType& type) {
 }
 
 void settle_type(Draft& draft, const CType& element, const Scope& scope) {
-    const Argument& written = *draft.written;
+    const Argument& written = draft.written;
     if (const auto type = written.type ? written_type(*written.type, element, scope) : std::nullopt)
         return hold(draft, *type);
     if (element.kind == Kind::value) return hold(draft, element.value);
@@ -70,7 +70,7 @@ void settle_type(Draft& draft, const CType& element, const Scope& scope) {
 }
 
 void check_type(const Draft& draft, const CType& element) {
-    const Argument& written = *draft.written;
+    const Argument& written = draft.written;
     const Location& location = written.type ? written.type->location : written.location;
     const Field& first = draft.buffer.fields[0];
     const bool holds = first.name.empty()
@@ -85,7 +85,7 @@ void check_type(const Draft& draft, const CType& element) {
 
 void settle(Draft& draft, const CType& element, const Scope& scope) {
     if (!draft.type_name.empty()) return;
-    const Argument& written = *draft.written;
+    const Argument& written = draft.written;
     allow_keys(
         written, "a buffer",
         {"shape", "type", "init", "expect", "check", "where", "tolerance", "access", "save", "fields", "texture"});
@@ -105,7 +105,7 @@ void check_rows(const Draft& draft, const CType& row) {
     for (auto extent = buffer.shape.rbegin(); extent != buffer.shape.rend() && bytes < row.bytes; ++extent)
         bytes *= *extent;
     if (bytes == row.bytes || buffer.elements() == 0 || (buffer.shape.size() == 1 && bytes % row.bytes == 0)) return;
-    mismatch(draft.written->shape->location,
+    mismatch(draft.written.shape->location,
              fmt::format("the kernel takes {} as rows of {}, but its `shape` has rows of another length",
                          quote(buffer.name), quote(row.spelling)));
 }
@@ -117,28 +117,49 @@ int position_of(const std::optional<Text>& word, const keys::Words& words) {
 }  // namespace
 
 void use_as(Draft& draft, const CType& element, const Scope& scope) {
-    if (draft.written->texture)
-        mismatch(draft.written->texture->location,
+    if (draft.written.texture)
+        mismatch(draft.written.texture->location,
                  fmt::format("{} is a texture, but the kernel takes a pointer", quote(draft.buffer.name)));
     settle(draft, innermost(element), scope);
     check_type(draft, innermost(element));
-    if (element.kind == Kind::array && element.bytes > 0 && draft.written->shape) check_rows(draft, element);
+    if (element.kind == Kind::array && element.bytes > 0 && draft.written.shape) check_rows(draft, element);
+}
+
+void add_alias(Draft& draft, const Argument& alias, const Scope& scope) {
+    Argument& written = draft.written;
+    if (alias.shape && evaluate_shape(*alias.shape, draft.buffer, scope) != draft.buffer.shape)
+        refuse(alias.shape->location,
+               fmt::format("an alias has the `shape` of {}, and no other", quote(draft.buffer.name)));
+    const auto take = [&](auto member, std::string_view key) {
+        if (!(alias.*member)) return;
+        if (written.*member)
+            refuse(alias.location, fmt::format("{} and its alias both have `{}`", quote(draft.buffer.name), key),
+                   "keep one of the two");
+        written.*member = alias.*member;
+    };
+    take(&Argument::expect, "expect");
+    take(&Argument::check, "check");
+    take(&Argument::where, "where");
+    take(&Argument::rtol, "tolerance");
+    take(&Argument::atol, "tolerance");
+    take(&Argument::access, "access");
+    take(&Argument::save, "save");
 }
 
 void use_untyped(Draft& draft, const Scope& scope) { settle(draft, {.kind = Kind::void_type}, scope); }
 
 void use_as_texture(Draft& draft, const Scope& scope) {
     use_untyped(draft, scope);
-    const TextureKeys keys = draft.written->texture.value_or(TextureKeys{.location = draft.written->location});
+    const TextureKeys keys = draft.written.texture.value_or(TextureKeys{.location = draft.written.location});
     const Texture texture{.linear_filter = position_of(keys.filter, keys::filter) == 1,
                           .normalized_coordinates = keys.normalized && evaluate_flag(*keys.normalized, scope),
                           .addressing = static_cast<Texture::Addressing>(position_of(keys.address, keys::address))};
     const Type type = draft.buffer.fields[0].type;
     const bool is_float = type.scalar == Scalar::f32 || type.scalar == Scalar::f16;
     if (draft.buffer.shape.size() > 2 || draft.buffer.elements() == 0)
-        refuse(draft.written->shape->location, "a texture has one or two axes, and is not empty");
+        refuse(draft.written.shape->location, "a texture has one or two axes, and is not empty");
     if (type.lanes == 3 || facts_of(type.scalar).bytes > 4 || (facts_of(type.scalar).is_float() && !is_float))
-        refuse(draft.written->type->location, fmt::format("a texture cannot hold {}", name_of(type)),
+        refuse(draft.written.type->location, fmt::format("a texture cannot hold {}", name_of(type)),
                "it holds 1, 2 or 4 lanes of float, of half, or of integers up to 32 bits");
     if (texture.linear_filter && !is_float) refuse(keys.location, "`filter: linear` needs a floating type");
     const bool repeats =
@@ -150,7 +171,7 @@ void use_as_texture(Draft& draft, const Scope& scope) {
 }
 
 void use_as_global(Draft& draft, const DeviceVariable& variable, const Scope& scope) {
-    const Argument& written = *draft.written;
+    const Argument& written = draft.written;
     allow_keys(written, "a global",
                {"value", "shape", "type", "init", "expect", "check", "where", "tolerance", "access", "save", "fields"});
     Buffer& buffer = draft.buffer;

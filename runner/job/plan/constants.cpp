@@ -26,7 +26,7 @@ void add_globals(const Bindings& bindings, std::vector<Constant>& constants) {
     for (const Draft& draft : bindings.drafts) {
         const Buffer& buffer = draft.buffer;
         if (!buffer.symbol || buffer.access != Access::in || buffer.elements() != 1) continue;
-        if (!draft.written->value && !draft.written->fields) continue;
+        if (!draft.written.value && !draft.written.fields) continue;
         for (const Field& field : buffer.fields)
             if (const auto* list = field.init ? std::get_if<Recipe::List>(&field.init->form) : nullptr)
                 constants.push_back(

@@ -24,7 +24,7 @@ bool is_same_file(const Path& a, const Path& b) {
 
 void check_save(const Draft& draft, const Bindings& bindings, const Result& result) {
     const Path& path = *draft.buffer.save;
-    const Location& location = draft.written->save->location;
+    const Location& location = draft.written.save->location;
     for (const std::string& input : result.inputs)
         if (is_same_file(path, input))
             refuse(location, fmt::format("`save` would overwrite {}, which this run reads", input),

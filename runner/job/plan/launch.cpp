@@ -34,7 +34,9 @@ bool uses(const std::vector<Text>& expressions, std::string_view variable) {
 Launch launch_with_block(const Dim3& block, const LaunchKeys& keys, Scope scope,
                          const std::vector<KernelOnTarget>& on) {
     Launch launch{.block = block};
-    scope.add_axes("blockDim", block);
+    // An empty block is a broken limit, which a division by its size must not hide.
+    const auto at_least_1 = [](std::int64_t size) { return std::max<std::int64_t>(size, 1); };
+    scope.add_axes("blockDim", {at_least_1(block.x), at_least_1(block.y), at_least_1(block.z)});
     if (keys.cooperative) launch.cooperative = evaluate_flag(*keys.cooperative, scope);
     if (keys.cluster) launch.cluster = evaluate_axes(*keys.cluster, "clusterDim", scope);
 

@@ -87,8 +87,7 @@ private:
             if (earlier.buffer.name == written.name)
                 refuse(written.location, fmt::format("{} is in both `globals` and `buffers`", quote(written.name)));
         const std::size_t index = bindings_.drafts.size();
-        Draft& draft =
-            bindings_.drafts.emplace_back(Draft{&written, {.name = written.name, .location = written.location}});
+        Draft& draft = bindings_.drafts.emplace_back(written, written.name);
         if (index < manifest_.globals.size()) draft.buffer.symbol = written.name;
     }
 
@@ -126,10 +125,10 @@ private:
     void count_typed_buffers(const Call& call, const Scope& scope) {
         if (call.arguments)
             for (const Argument& written : *call.arguments)
-                if (written.shape && std::ranges::count(bindings_.drafts, &written, &Draft::written) == 0)
-                    bindings_.drafts.push_back({&written, {.name = written.name, .location = written.location}});
+                if (written.shape && std::ranges::count(bindings_.drafts, &written, &Draft::origin) == 0)
+                    bindings_.drafts.emplace_back(written, written.name);
         for (Draft& draft : bindings_.drafts)
-            if (draft.written->shape && draft.written->type && scope.type_named(draft.written->type->text) &&
+            if (draft.written.shape && draft.written.type && scope.type_named(draft.written.type->text) &&
                 !draft.buffer.symbol)
                 use_untyped(draft, scope);
     }
@@ -179,7 +178,12 @@ private:
         for (std::size_t k = 0; k < manifest_.globals.size(); ++k)
             use_as_global(bindings_.drafts[k], steps_[0].program->variables.at(k), scope);
         std::map<const Call*, std::shared_ptr<const Step>> references;
-        const RecipeContext context{manifest_, scope, [&](const Call& call) {
+        Settings aliases = manifest_.calls.size() == 1 ? bindings_.aliases : Settings();
+        std::erase_if(aliases, [&](const auto& alias) {
+            return std::ranges::any_of(bindings_.drafts,
+                                       [&](const Draft& draft) { return draft.buffer.name == alias.first; });
+        });
+        const RecipeContext context{manifest_, scope, aliases, [&](const Call& call) {
                                         auto& step = references[&call];
                                         return step ? step : step = plan_reference(call);
                                     }};
@@ -205,7 +209,7 @@ private:
                   .operations = amount(manifest_.work_operations),
                   .timeout_seconds = amount(manifest_.timeout)};
         if (plan.timeout_seconds == 0.0) refuse(manifest_.timeout->location, "`timeout` must be more than 0 seconds");
-        if (manifest_.baseline) plan.baseline = plugin_recipe(*manifest_.baseline, scope);
+        if (manifest_.baseline) plan.baseline = plugin_recipe(*manifest_.baseline, context);
         for (const Draft& draft : bindings_.drafts) plan.buffers.push_back(draft.buffer);
         return plan;
     }

@@ -25,6 +25,43 @@ std::string name_of(const Buffer& buffer, const Field& field) {
     return quote(field.name.empty() ? buffer.name : buffer.name + "." + field.name);
 }
 
+Expression expression_of(const Text& written, const RecipeContext& context) {
+    return {replace_names(written.text, context.aliases), written.location};
+}
+
+/// One member's share of a list of whole structs.
+Values column_of(const Values& values, const Buffer& buffer, const Field& field) {
+    std::int64_t width = 0, first = 0;
+    for (const Field& each : buffer.fields) {
+        if (&each == &field) first = width;
+        width += each.type.lanes;
+    }
+    if (std::ssize(values.items) != Integer{width} * buffer.elements())
+        refuse(values.location,
+               fmt::format("the list has {}, but {} holds {} of {} each", counted(std::ssize(values.items), "value"),
+                           quote(buffer.name), counted(buffer.elements(), "struct"), width));
+    Values column{.location = values.location};
+    for (std::int64_t at = first; at < std::ssize(values.items); at += width)
+        column.items.insert(column.items.end(), values.items.begin() + at,
+                            values.items.begin() + at + field.type.lanes);
+    return column;
+}
+
+/// The buffer's own keys, as they apply to one member of its struct.
+Argument share_of(const Argument& written, const Buffer& buffer, const Field& field) {
+    Argument share = written;
+    if (share.value) share.value = column_of(*share.value, buffer, field);
+    for (auto* contents : {&share.init, &share.expect}) {
+        if (!*contents || (*contents)->form == Form::expression || (*contents)->form == Form::kernel) continue;
+        if ((*contents)->form != Form::list)
+            refuse((*contents)->text.location,
+                   fmt::format("{} holds structs, so this must say which member it is for", quote(buffer.name)),
+                   "move it under `fields`; or take the buffer as bytes, with `type: uint8`");
+        (*contents)->list = column_of((*contents)->list, buffer, field);
+    }
+    return share;
+}
+
 Recipe list_recipe(const Values& values, const Buffer& buffer, const Field& field, const Scope& scope) {
     const std::string owner = name_of(buffer, field);
     const std::int64_t count = buffer.elements() * field.type.lanes;
@@ -60,11 +97,11 @@ void check_range(const Text& expression, const Buffer& buffer, const Field& fiel
 }
 
 Recipe recipe_of(const Contents& contents, const Buffer& buffer, const Field& field, const RecipeContext& context) {
-    const auto& [text, location] = contents.text;
+    const auto [text, location] = expression_of(contents.text, context);
     switch (contents.form) {
         case Form::list: return list_recipe(contents.list, buffer, field, context.scope);
         case Form::file: return {Recipe::File{context.manifest.resolve(contents.text)}, location};
-        case Form::plugin: return plugin_recipe(contents, context.scope);
+        case Form::plugin: return plugin_recipe(contents, context);
         case Form::kernel: return {Recipe::Reference{context.plan_reference(*contents.call)}, location};
         case Form::sum: return {Recipe::Total{text}, location};
         case Form::expression: break;
@@ -82,7 +119,7 @@ void apply(const Argument& written, const Buffer& buffer, Field& field, const Re
     if (written.value) field.init = list_recipe(*written.value, buffer, field, context.scope);
     if (written.init) field.init = recipe_of(*written.init, buffer, field, context);
     if (written.expect) field.expect = recipe_of(*written.expect, buffer, field, context);
-    if (written.check) field.check = {written.check->text, written.check->location};
+    if (written.check) field.check = expression_of(*written.check, context);
     if (written.rtol) field.tolerance.rtol = evaluate_amount(*written.rtol, context.scope);
     if (written.atol) field.tolerance.atol = evaluate_amount(*written.atol, context.scope);
 }
@@ -131,28 +168,21 @@ void apply_fields(const std::vector<Argument>& entries, const std::string& prefi
 }  // namespace
 
 void add_recipes(Draft& draft, const RecipeContext& context) {
-    const Argument& written = *draft.written;
+    const Argument& written = draft.written;
     Buffer& buffer = draft.buffer;
-    for (const auto* contents : {&written.init, &written.expect})
-        if (*contents && buffer.fields.size() > 1 && (*contents)->form != Form::expression &&
-            (*contents)->form != Form::kernel)
-            refuse((*contents)->text.location,
-                   fmt::format("{} holds structs, so this must say which member it is for", quote(buffer.name)),
-                   "move it under `fields`; or take the buffer as bytes, with `type: uint8`");
-    if (written.value && buffer.fields.size() > 1)
-        refuse(written.value->location, fmt::format("{} is a struct", quote(buffer.name)),
-               "name its members under `fields`");
-    for (Field& field : buffer.fields) apply(written, buffer, field, context);
+    for (Field& field : buffer.fields)
+        apply(buffer.fields.size() > 1 ? share_of(written, buffer, field) : written, buffer, field, context);
     if (written.fields) apply_fields(*written.fields, "", draft, context);
-    if (written.where) buffer.where = {written.where->text, written.where->location};
+    if (written.where) buffer.where = expression_of(*written.where, context);
     if (written.save) buffer.save = context.manifest.resolve(*written.save);
 }
 
-Recipe plugin_recipe(const Contents& contents, const Scope& scope) {
+Recipe plugin_recipe(const Contents& contents, const RecipeContext& context) {
     Recipe::Plugin plugin{.name = contents.text.text};
-    for (const Text& argument : contents.plugin_arguments) plugin.arguments.push_back(argument.text);
+    for (const Text& argument : contents.plugin_arguments)
+        plugin.arguments.push_back(expression_of(argument, context).text);
     if (contents.call && !contents.call->launch.empty()) {
-        plugin.launch = evaluate_launch(contents.call->launch, contents.call->location, scope, {});
+        plugin.launch = evaluate_launch(contents.call->launch, contents.call->location, context.scope, {});
         if (!plugin.launch)
             refuse(contents.call->location, "a plugin's launch cannot be `auto`",
                    "leave the launch keys out, and the runner chooses");

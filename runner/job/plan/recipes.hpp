@@ -10,12 +10,13 @@ namespace runner::planning {
 struct RecipeContext {
     const manifest::Manifest& manifest;
     const manifest::Scope& scope;
+    const Settings& aliases;  ///< Other names for buffers.
     std::function<std::shared_ptr<const Step>(const manifest::Call&)> plan_reference;
 };
 
 /// Fills in the buffer's `init`, `expect`, `check`, `tolerance`, `where` and `save`.
 void add_recipes(Draft& draft, const RecipeContext& context);
-Recipe plugin_recipe(const manifest::Contents& contents, const manifest::Scope& scope);
+Recipe plugin_recipe(const manifest::Contents& contents, const RecipeContext& context);
 
 /// The `init` and `expect` of every field.
 std::vector<const Recipe*> recipes_of(const Buffer& buffer);
