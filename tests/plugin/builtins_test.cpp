@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "support/verdicts.hpp"
+#include "examples/pairs.hpp"
 
 using namespace runner;
 using namespace runner::test;
@@ -109,6 +109,28 @@ TEST_CASE("plugin built-ins: layer norm") {
                      .run());
 }
 
+TEST_CASE("plugin built-ins: layer norm allows for the rounding of a large mean, but not for a wrong variance") {
+    check_right_and_wrong(R"(
+__global__ void normalise(const float* in, const float* weight, const float* bias, float* out, int n) {
+    in += threadIdx.x * n, out += threadIdx.x * n;
+    float mean = 0, squares = 0;
+    for (int k = 0; k < n; ++k) mean += in[k];
+    mean /= n;
+    for (int k = 0; k < n; ++k) squares += (in[k] - mean) * (in[k] - mean);
+    for (int k = 0; k < n; ++k) out[k] = (in[k] - mean) * rsqrtf(squares / (n - WRONG) + 1e-5f) * weight[k] + bias[k];
+})",
+                          R"(
+gridDim: 1
+blockDim: 64
+args:
+  - {name: in, shape: [64, 768], init: 'normal(100, 1)'}
+  - {name: weight, shape: [768], init: 'normal(0, 1)'}
+  - {name: bias, shape: [768], init: 'normal(0, 1)'}
+  - {name: out, shape: [64, 768], expect: 'layer_norm(in, weight, bias)'}
+  - {name: n, value: 768}
+)");
+}
+
 TEST_CASE("plugin built-ins: convolution, with each padding, a stride and channels") {
     check_passes(Sheet()
                      .input("a", "int", "[3, 3]", "i + 1")
@@ -155,6 +177,7 @@ TEST_CASE("plugin built-ins: sort") {
 TEST_CASE("plugin built-ins: a result of the wrong shape is refused with the reason") {
     const std::vector<double> six(6);
     check_raises(two_by_three().claim("transpose(a)", "float", "[2, 3]", six).run(), Code::manifest, "axes swapped");
-    check_raises(two_by_three().claim("conv2d(a, a)", "float", "[6, 1]", six).run(), Code::manifest, "no padding gives");
+    check_raises(two_by_three().claim("conv2d(a, a)", "float", "[6, 1]", six).run(), Code::manifest,
+                 "no padding gives");
     check_raises(two_by_three().claim("scan(a)", "float", "[1]", {0}).run(), Code::manifest, "the shape of a");
 }

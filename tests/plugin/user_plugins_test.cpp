@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <future>
+
 #include "support/verdicts.hpp"
 
 using namespace runner;
@@ -107,10 +109,12 @@ TEST_CASE("plugin of a user: an index out of range is caught") {
 
 TEST_CASE("plugin of a user: a hang is the plugin's fault too") {
     // On the CPU, so that no GPU is left spinning.
-    for (const Kind& kind : {element, host}) {
-        INFO(kind.before);
+    const auto hang = [](const Kind& kind) {
         const Project project;
         kind.write(project, "[&] { while (*(volatile float*)a.data > 0) {} return 0.0f; }()");
-        check_raises(project.run({"--device", "cpu", "--timeout", "1"}), Code::plugin, "twice");
-    }
+        return project.run({"--device", "cpu", "--timeout", "1"});
+    };
+    auto on_host = std::async(std::launch::async, hang, host);  // Each waits for some seconds.
+    check_raises(hang(element), Code::plugin, "twice");
+    check_raises(on_host.get(), Code::plugin, "twice");
 }

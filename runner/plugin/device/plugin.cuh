@@ -263,6 +263,12 @@ struct Element : Extents {
 #endif
     }
 
+    /// Returns `value`. If that is the element's value, a kernel's may be off by `noise` roundings of a number near 1.
+    RUNNER_INLINE double with_noise(double value, double noise) const {
+        pad->sum = value, pad->noise = noise;
+        return value;
+    }
+
     /// The line along an axis of `buffer` (-1 is the last) that belongs to this element. The result has either one
     /// element for each line, or the buffer's own size; then it is the line through this element.
     RUNNER_INLINE Line line_of(const Extents& buffer, int axis) const {
