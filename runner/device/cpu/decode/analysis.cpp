@@ -107,11 +107,32 @@ bool is_in_loop(const Executable& code, const Op& op) {
     });
 }
 
+/// Compilers often work one address out twice.
+bool is_same_value(const Executable& code, Slot a, Slot b, int depth = 4) {
+    const std::vector<const Op*>&of_a = code.writers[Executable::index_of(a)], &of_b = code.writers[Executable::index_of(b)];
+    if (a == b || depth == 0 || of_a.size() != 1 || of_b.size() != 1) return a == b;
+    const Op &x = *of_a[0], &y = *of_b[0];
+    return x.run == y.run && x.mode == y.mode && x.immediate == y.immediate && x.detail->uses.empty() &&
+           std::ranges::equal(x.in, y.in, [&](Slot p, Slot q) { return is_same_value(code, p, q, depth - 1); });
+}
+
+/// The register and the constant that an access adds up to its address.
+std::pair<Slot, s64> split_address(const Executable& code, const Op& access) {
+    const std::vector<const Op*>& writers = code.writers[Executable::index_of(access.in[0])];
+    if (writers.size() == 1 && opcode_of(*writers[0]) == "add") {
+        const auto constant = std::ranges::find(code.constants, writers[0]->in[1], &Executable::Constant::slot);
+        if (constant != code.constants.end()) return {writers[0]->in[0], access.immediate + constant->bits};
+    }
+    return {access.in[0], access.immediate};
+}
+
 /// `if (x > *p) atomicMax(p, x)`: the atomic decides again, so a stale value does no harm.
 bool is_checked_again(const Executable& code, const Op& load) {
     return std::ranges::any_of(code.sites, [&](const Op* op) {
-        return is_atomic(*op) && op->in[0] == load.in[0] && op->immediate == load.immediate &&
-               has_modifier(*op, {"min", "max", "cas", "or", "and", "exch"});
+        if (!is_atomic(*op) || !has_modifier(*op, {"min", "max", "cas", "or", "and", "exch"})) return false;
+        const auto [base, offset] = split_address(code, *op);
+        const auto [read_base, read_offset] = split_address(code, load);
+        return offset == read_offset && is_same_value(code, base, read_base);
     });
 }
 

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/files.hpp"
+#include "device/cpu/cpu_device.hpp"
+
+namespace runner::test {
+
+/// A file of tests/device/kernels, compiled.
+class KernelFile {
+public:
+    struct Line {
+        int number = 0;
+        std::string text;
+        std::string kernel;  ///< The last that began on this line or before it.
+    };
+
+    static const KernelFile& named(const std::string& name);
+
+    const Program& program() const { return *program_; }
+    const std::vector<Line>& lines() const { return lines_; }
+    const std::string& symbol_of(const std::string& kernel) const;
+
+private:
+    explicit KernelFile(const Path& path);
+
+    std::vector<Line> lines_;
+    std::shared_ptr<const Program> program_;
+};
+
+/// A CPU device with the three buffers that the kernels take.
+class CpuRig {
+public:
+    struct Setup {
+        std::int64_t blocks = 6;
+        std::int64_t block_threads = 64;
+        int host_threads = 2;
+        bool lazy = false;
+    };
+
+    CpuRig(const std::string& file, const Setup& setup);
+    explicit CpuRig(const std::string& file) : CpuRig(file, Setup{}) {}
+
+    Outcome run(const std::string& kernel);
+    std::vector<int> output() const;
+
+    Launch launch;
+    Supervision supervision;
+    std::int64_t bytes_filled = 0;
+
+private:
+    const KernelFile& file_;
+    std::unique_ptr<CpuDevice> device_;
+    std::vector<std::unique_ptr<Memory>> buffers_;
+    std::unique_ptr<Module> module_;
+};
+
+/// Every finding with its line, count and notes.
+std::string describe(const Outcome& outcome);
+
+}  // namespace runner::test

@@ -1,0 +1,57 @@
+// For tests of how a launch is run: in parallel, as a sample, or until a time-out.
+#include <cstdio>
+
+#include "common.cuh"
+
+__global__ void prints(BUFFERS) {
+    if (T == 1) printf("%d %5.2f %s %llx %c%% [%-*d]\n", blockIdx.x, 1.5f, "text", 1ull << 40, 'c', 3, 7);
+}
+
+__global__ void prints_a_lot(BUFFERS) { printf("%d\n", I); }
+
+__global__ void hangs(BUFFERS) {
+    while (((volatile int*)zeros)[0] == 0) {}  // hangs here
+}
+
+__global__ void slow_blocks(BUFFERS) {
+    unsigned long long start, now;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(start));
+    do asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+    while (now - start < 5'000'000);
+}
+
+__global__ void copies(BUFFERS) {
+    const size_t i = blockIdx.x * size_t(blockDim.x) + T;
+    out[i] = in[i];
+}
+
+__global__ void copies_by_an_int_index(BUFFERS) { out[I] = in[I]; }
+
+__global__ void long_blocks_and_a_fault_in_the_last(BUFFERS) {
+    out[I + 1] = 0;
+    unsigned total = 0;
+    for (int i = 0; i < 100000; ++i) total = total * 3 + in[i % 64];
+    zeros[I] = total;
+}
+
+__global__ void faults_in_many_blocks(BUFFERS) {
+    __shared__ int s[64];
+    s[T] = in[I];
+    if (blockIdx.x % 700 == 699) out[I] = s[63 - T] + in[I + N];
+}
+
+__global__ void adds_to_its_output(BUFFERS) { atomicAdd(&out[T], 1); }
+
+/// Right in a full run. A sample sees neither the third block's value nor its count.
+__global__ void relies_on_the_third_block(BUFFERS) {
+    if (T != 0) return;
+    if (blockIdx.x == 2) out[0] = 5;
+    __threadfence();
+    atomicAdd(zeros, 1);
+    if (blockIdx.x != gridDim.x - 1) return;
+    for (int tries = 0; tries < 1 << 20 && atomicAdd(zeros, 0) < gridDim.x; ++tries) {}
+    zeros[1] = in[atomicAdd(zeros, 0) - gridDim.x] + in[out[0]];
+}
+
+__global__ void writes_indices(BUFFERS) { zeros[I] = 1, out[I] = N - 1 - I; }
+__global__ void follows_indices(BUFFERS) { out[I] = in[zeros[(I + N / 2) % N] - 1]; }
