@@ -107,8 +107,9 @@ private:
             options.suffix = "a";
             return attempt(as_is);
         }
-        const bool calls_runtime =
-            says(result.output, "extern function 'cuda") || says(result.output, "extern function '__cuda");
+        const bool calls_runtime = says(result.output, "identifier \"cuda") ||
+                                   says(result.output, "extern function 'cuda") ||
+                                   says(result.output, "extern function '__cuda");
         if (calls_runtime && !std::exchange(options.relocatable, true)) return attempt(as_is);
         if (result.output.succeeded && result.assembly.relocatable)
             link_device_runtime(result.output, result.assembly.input.options[0]);

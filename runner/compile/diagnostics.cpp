@@ -67,14 +67,15 @@ void add_note(Finding& finding, Note note) {
     finding.notes.push_back(std::move(note));
 }
 
-/// "ptxas application ptx input, line 25; error   : what", or "ptxas fatal   : what".
+/// "ptxas application ptx input, line 25; error   : what", "ptxas fatal   : what", or the linker's "error   : what".
 Finding ptxas_error(std::string_view line, std::string_view ptx) {
     Finding finding{Code::compile, std::string(line.substr(line.find(": ") + 2))};
-    if (const std::string_view lead = "Unresolved extern function '"; finding.message.starts_with(lead)) {
-        const std::string symbol = finding.message.substr(lead.size(), finding.message.size() - lead.size() - 1);
+    if (starts_with_any(finding.message, {"Unresolved extern function '", "Undefined reference to '"})) {
+        const std::size_t start = finding.message.find('\'') + 1;
+        const std::string symbol = finding.message.substr(start, finding.message.find('\'', start) - start);
         finding.message = fmt::format("`{}` is declared, but defined nowhere in this source",
                                       symbol.starts_with("_Z") ? boost::core::demangle(symbol.c_str()) : symbol);
-        finding.help = "#include the file that defines it";
+        finding.help = "name the file that defines it, as in `options: [-include, other.cu]`";
     }
     const std::size_t at = line.find(", line ");
     if (at == npos) return finding;
@@ -113,7 +114,8 @@ std::vector<Finding> nvrtc_errors(std::string_view log, std::string_view ptx) {
             if (in_error && in_note) add_note(findings.back(), {std::string(heading->message), heading->location});
             if (in_error && !in_note)
                 findings.push_back({Code::compile, std::string(heading->message), heading->location});
-        } else if (line.starts_with("ptxas") && (line.find("error   : ") != npos || line.find("fatal   : ") != npos)) {
+        } else if (starts_with_any(line, {"ptxas", "error "}) &&
+                   (line.find("error   : ") != npos || line.find("fatal   : ") != npos)) {
             if (!line.ends_with("aborted due to errors")) findings.push_back(ptxas_error(line, ptx));
         } else if (!in_error || is_excerpt) {
             continue;

@@ -34,13 +34,21 @@ struct Probes::Description {
 };
 
 Probes::Probes(const Declarations& declarations, const Roots& roots) {
+    // The runtime's own classes that kernels take. Their declarations are in no file of the user's.
+    static const std::vector<Token> runtime_tokens = tokenize(
+        "struct cudaExtent { size_t width, height, depth; }; struct cudaPos { size_t x, y, z; };"
+        "struct cudaPitchedPtr { void* ptr; size_t pitch, xsize, ysize; };");
+    static const Declarations runtime = cut_declarations(runtime_tokens);
+    std::vector<Tokens> seen = roots.mentions;
     for (const Declaration* declaration : reached_from(declarations, roots)) {
+        seen.push_back(declaration->tokens);
         add_fields(*declaration);
         const auto is_texture = [&](const Token& token) { return texture_types_.contains(token.text); };
         if (declaration->is_typedef && declaration->body.empty() &&
             std::ranges::any_of(declaration->tokens, is_texture))
             for (const Token* name : declaration->names) texture_types_.insert(name->text);
     }
+    for (const Declaration* declaration : reached_from(runtime, {.mentions = seen})) add_fields(*declaration);
 }
 
 void Probes::add_fields(const Declaration& type) {

@@ -72,6 +72,7 @@ Draft::Draft(const Kernel& kernel, Tokens body, int axes, const Settings& taken)
 /// Primes, so that no block divides them. They differ, which shows up a mistaken stride, only if every shape is known.
 void Draft::choose_sizes() {
     std::size_t rank = axes_;
+    for (int axis = 0; axis < axes_; ++axis) rank += std::ranges::count(body_.threads_on(axis), '*');
     bool all_known = true;
     std::set<std::string> in_shapes;
     for (const Parameter& parameter : kernel_.parameters) {
