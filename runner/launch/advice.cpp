@@ -86,7 +86,8 @@ std::vector<Finding> advise(const Launch& launch, const KernelOnTarget& on, cons
                                                  counted(threads, "thread"), warp_size - threads % warp_size,
                                                  threads > warp_size ? "last " : ""),
                           .location = locations.block,
-                          .help = fmt::format("use a multiple of 32, such as {}", round_up(threads, warp_size))});
+                          .help = fmt::format("use a multiple of 32, such as {}",
+                                              threads < warp_size / 2 ? 128 : round_up(threads, warp_size))});
     return advice;
 }
 

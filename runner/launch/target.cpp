@@ -134,14 +134,17 @@ Target gpu_at(std::size_t index) {
     return target;
 }
 
+std::string without_packaging(std::string key) {
+    for (const std::string_view packaging : {"sxm", "80gbhbm3"}) key.erase(std::min(key.find(packaging), key.size()));
+    return key;
+}
+
 /// Whether a name is the table's, allowing for what drivers add to it and what people leave out.
 bool names_gpu(const std::string& key, std::string_view listed) {
     const auto model = [](std::string name) {
         for (const std::string_view series : {"gtx", "rtx"})
             if (name.starts_with(series)) name.erase(0, series.size());
-        for (const std::string_view packaging : {"sxm", "80gbhbm3"})
-            name.erase(std::min(name.find(packaging), name.size()));
-        return name;
+        return without_packaging(name);
     };
     return model(key) == model(plain(listed));
 }
@@ -158,12 +161,8 @@ Target find_target(std::string_view name) {
 
     std::vector<std::string> spellings;
     for (const Target& target : architecture > 0 ? capability_targets() : named_targets())
-        spellings.push_back(target.name);
-    std::string help = suggest_spelling(name, spellings);
-    if (help.empty()) {
-        std::transform(spellings.begin(), spellings.end(), spellings.begin(), plain);
-        help = suggest_spelling(key, spellings);
-    }
+        spellings.push_back(architecture > 0 ? target.name : without_packaging(plain(target.name)));
+    const std::string help = suggest_spelling(architecture > 0 ? name : key, spellings);
     throw Error(Code::usage, fmt::format("there is no target called `{}`", name), {},
                 help + (help.empty() ? "" : " ") +
                     "`runner devices` lists them; any other GPU goes by its capability, such as sm_86");

@@ -84,7 +84,7 @@ private:
     }
 
     void offer_block(const Dim3& block, const std::string& change, bool guess = false) {
-        if (block != failure_.launch.block) offer_fitted(with_block(launch_, block, indexing_), change, guess);
+        if (block != launch_.block) offer_fitted(with_block(launch_, block, indexing_), change, guess);
     }
 
     void offer_shared(std::int64_t bytes, const std::string& change, bool guess = false) {
@@ -122,7 +122,8 @@ private:
         }
         // A thread that loops over its tile makes any smaller block right, and a race in it the kernel's own.
         const bool loops_over_tile = facts_.reads_block_size != ptx::KernelFacts::Axes{} && failure_.has(Code::race);
-        if (!loops_over_tile)
+        const bool guards_its_row = first == by_guard && by_guard.y * by_guard.z == 1;
+        if (!loops_over_tile && !guards_its_row)
             for (const Dim3& block : {first, last}) offer_block(block, "make the block the size of the kernel's tile");
         offer_block(by_shared, "make the block the size of the kernel's shared array", rejected_);
         if (by_guard != launch_.block && by_guard.y * by_guard.z == 1) by_guard.x = round_up(by_guard.x, warp_size);

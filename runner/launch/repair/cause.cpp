@@ -89,10 +89,14 @@ std::string likely_cause(const Failure& failure, const Finding& finding, bool me
     if (failure.has(Code::unused_axis)) return "threads on the unused axis repeat work in place of doing more of it";
     for (const std::string& cause : {wrong_block(failure, mended), short_grid(failure)})
         if (!cause.empty()) return cause;
-    if (mended) return "the launch, since the kernel passes with another";
+
     for (const Code code : {Code::race, Code::out_of_bounds, Code::uninitialized_read})
-        if (failure.has(code)) return fmt::format("the `{}` finding", name_of(code));
-    return by_pattern(finding);
+        if (failure.has(code))
+            return fmt::format("the {} that is reported too", code == Code::race ? "race"
+                                                              : code == Code::out_of_bounds
+                                                                  ? "stray access"
+                                                                  : "read of uninitialised memory");
+    return mended ? "the launch, since the kernel passes with another" : by_pattern(finding);
 }
 
 }  // namespace runner
