@@ -242,7 +242,7 @@ TEST_CASE("verdict: printf, assert, a trap and a hang reach the user") {
     doubling.fails("if (i == 9) __trap();", Code::fault);
     // It ends by itself after some seconds on a GPU.
     const Result hang = doubling.run(
-        "for (long long k = 0; i == 0 && k < 20000000; ++k) __nanosleep(200), atomicAdd(c, 1);", {"--timeout", "0.2"});
+        "for (long long k = 0; i == 0 && k < 5000000; ++k) __nanosleep(1000), atomicAdd(c, 1);", {"--timeout", "0.02", "--no-sample"});
     CHECK(find_finding(hang, Code::timeout));
 }
 
