@@ -13,8 +13,9 @@ namespace runner {
 namespace {
 
 constexpr std::uint32_t whole_events = IN_CLOSE_WRITE | IN_MOVED_TO | IN_Q_OVERFLOW;
+// Not IN_ATTRIB: editors set a file's mode before or after they write it, so it tells nothing.
 constexpr std::uint32_t watched_events =
-    IN_CLOSE_WRITE | IN_MOVED_TO | IN_MOVED_FROM | IN_CREATE | IN_DELETE | IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF;
+    IN_CLOSE_WRITE | IN_MOVED_TO | IN_MOVED_FROM | IN_CREATE | IN_DELETE | IN_MODIFY | IN_MOVE_SELF;
 
 [[noreturn]] void fail_to_watch() {
     throw Error(Code::environment, fmt::format("cannot watch for changes: {}", std::strerror(errno)), {},

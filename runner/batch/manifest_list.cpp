@@ -65,8 +65,7 @@ Case case_of(const Path& manifest, const Job& pattern, const std::vector<Setting
     job.manifest = manifest;
     Outline outline;
     try {
-        std::error_code ignored;  // A pipe can be read only once, and that is for the worker to do.
-        if (std::filesystem::is_regular_file(manifest, ignored)) outline = outline_of(manifest, job.overrides);
+        outline = outline_of(manifest, job.overrides);
     } catch (const Error&) {
         return {{job}};
     }

@@ -27,7 +27,7 @@ void check_belonging(const NamedReport& first, const NamedReport& other) {
     if (describe_split(a) != describe_split(b))
         refuse(fmt::format("one is {}, the other {}", describe_split(a), describe_split(b)));
     if (a.shard && a.shard->whole != b.shard->whole)
-        refuse("they are shards of different manifests, settings or seeds");
+        refuse("they are shards of different manifests, sources, settings or seeds");
     const bool tuned = a.command == "tune" && !a.runs.empty() && !b.runs.empty();
     if (tuned && Path(a.runs[0].manifest).filename() != Path(b.runs[0].manifest).filename())
         refuse("they tune different manifests");

@@ -124,7 +124,11 @@ void Tuning::choose_trials(std::vector<Settings> all) {
                         request_.most_configurations, all.size(), pattern_.seed));
         all.resize(request_.most_configurations);
     }
-    if (report_.shard) report_.shard->whole = digest_of_batch({pattern_.manifest}, pattern_, all);
+    if (report_.shard) {  // Times of different sources must not be ranked together.
+        report_.shard->whole = digest_of_parts({digest_of_batch({pattern_.manifest}, pattern_, all),
+                                                read_file(pattern_.manifest).value_or(""),
+                                                read_file(manifest_.resolve(manifest_.source)).value_or("")});
+    }
     const Shard shard = request_.shard.value_or(Shard{});
     for (int position = shard.index; position < std::ssize(all); position += shard.count)
         trials_.push_back({std::move(all[position]), position});
@@ -201,8 +205,8 @@ void Tuning::time_leaders_again() {
             if (!outcome) return;
             Result& run = report_.runs[outcome->id];
             run.timing = outcome->result.timing;
-            if (can_be_ranked(outcome->result)) continue;
-            run = std::move(outcome->result);  // It passed once by luck.
+            if (can_be_ranked(outcome->result) && outcome->result.fingerprint == run.fingerprint) continue;
+            run = std::move(outcome->result);  // It passed once by luck, or its files have changed.
             listener_.result(run, false);
         }
     }

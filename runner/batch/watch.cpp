@@ -111,11 +111,13 @@ void Watch::run() {
 void Watch::list_subjects() {
     ManifestList list;
     // A folder's first manifest may arrive before its watch is set, so list until no folder is new.
-    for (std::set<Path> seen; folders_ = seen, true;) {
+    for (std::set<Path> watched;;) {
         list = list_manifests(request_.paths, request_.filters);
-        for (const Path& folder : list.folders) seen.insert(std::filesystem::weakly_canonical(folder));
-        if (seen == folders_) break;
-        for (const Path& folder : seen) files_.watch_folder(folder);
+        folders_.clear();
+        for (const Path& folder : list.folders) folders_.insert(std::filesystem::weakly_canonical(folder));
+        if (folders_ == watched) break;
+        for (const Path& folder : folders_) files_.watch_folder(folder);
+        watched = folders_;
     }
     const std::set<Path> manifests(list.manifests.begin(), list.manifests.end());
     if (round_ && !manifests.contains(round_->manifest)) {
@@ -125,7 +127,8 @@ void Watch::list_subjects() {
     if (std::erase_if(subjects_, [&](const auto& entry) { return !manifests.contains(entry.first); }) > 0)
         has_news_ = true;
     for (const Path& manifest : manifests)
-        if (!subjects_.contains(manifest)) add_input(subjects_[manifest], manifest);
+        if (const auto [entry, is_new] = subjects_.try_emplace(manifest); is_new)
+            for (const Path& name : FileWatcher::names_of(manifest)) entry->second.inputs.insert(name);
 }
 
 void Watch::take_changes() {
@@ -206,12 +209,13 @@ void Watch::end_round() {
     }
 }
 
+/// For the manifest that is being run.
 void Watch::add_input(Subject& subject, const Path& file) {
     for (const Path& name : FileWatcher::names_of(file)) {
-        if (round_) round_->inputs.insert(name);
+        round_->inputs.insert(name);
         if (!subject.inputs.insert(name).second) continue;
         files_.watch_folder(name.parent_path());
-        if (round_ && changed_since(name, round_->began)) subject.stale = true;  // It was saved before we watched it.
+        if (changed_since(name, round_->began)) subject.stale = true;  // It was saved before we watched it.
     }
 }
 

@@ -74,3 +74,15 @@ TEST_CASE("cli: colour is for a terminal, and NO_COLOR turns it off") {
     CHECK(!contains(in_shell("NO_COLOR=1 " + on_terminal, manifest), "\033[0m"));
     CHECK(!contains(run_runner({manifest}).out, "\033"));
 }
+
+TEST_CASE("cli: what a host plugin prints is kept, and kept out of the JSON, even if it then crashes") {
+    const Project project;
+    project.write("plugins/chatty.cpp", R"(#include <cstdio>
+#include <cstdlib>
+void chatty(runner::Output<int> out) { std::puts("last words"); std::abort(); })");
+    std::string text = Project::manifest_text(sound);
+    const Path manifest = project.write("a.yaml", text.replace(text.find("expect: i"), 9, "expect: {plugin: chatty}"));
+    const auto [exit_code, report, shown] = run_for_report({manifest});
+    CHECK_MESSAGE(find_finding(report.runs.at(0), Code::plugin), describe(report.runs[0]));
+    CHECK(contains(shown, "last words"));
+}
