@@ -1,5 +1,5 @@
-// conv2d(image, filter, stride, padding): 2-D convolution as neural networks define it (the filter is not flipped),
-// with zeros around the image. stride and padding are optional.
+// conv2d(image, filter [, stride [, padding]]): 2-D convolution, with zeros around the image.
+// The filter is not flipped, as is usual in neural networks.
 #pragma once
 
 // The zeros before the image along one axis, or -1 if no padding gives a result of that length. Without a `padding`,

@@ -1,5 +1,5 @@
-// histogram(keys) or histogram(values, lo, hi): how often each key occurs, or how many values fall in each of equal
-// bins from lo to hi (the last includes hi). What lies outside the bins is left out.
+// histogram(keys) or histogram(values, lo, hi): the count of each key, or of the values in equal bins from lo to hi.
+// The last bin includes hi. What lies outside the bins is left out.
 #pragma once
 
 template <class Count>

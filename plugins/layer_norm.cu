@@ -1,5 +1,4 @@
-// layer_norm(a), layer_norm(a, epsilon) or layer_norm(a, weight, bias, epsilon): each line along the last axis, less
-// its mean, over sqrt(its variance + epsilon). epsilon is 1e-5 if left out.
+// layer_norm(a [, weight, bias] [, epsilon]): (a - mean) / sqrt(variance + epsilon) along the last axis.
 #pragma once
 
 template <class T>

@@ -1,5 +1,5 @@
-// matmul(a, b): the matrix product, accumulated in double (or 64-bit integers). Takes batches and vectors as NumPy
-// does.
+// matmul(a, b): the matrix product, accumulated in double (or 64-bit integers).
+// Takes batches and vectors as NumPy does.
 #pragma once
 
 template <class A, class B>

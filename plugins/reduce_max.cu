@@ -1,5 +1,5 @@
-// reduce_max(a) or reduce_max(a, axis): the greatest element of a buffer, or of each line along an axis. NaN is
-// skipped.
+// reduce_max(a) or reduce_max(a, axis): the greatest element of a buffer, or of each line along an axis.
+// NaN is skipped.
 #pragma once
 
 template <class T>

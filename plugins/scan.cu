@@ -1,5 +1,4 @@
-// scan(a) or scan(a, exclusive): the running sums along the last axis. They include each element itself, unless
-// `exclusive` is true.
+// scan(a [, exclusive]): the running sums along the last axis, by default including each element itself.
 #pragma once
 
 // A block takes a line, and each of its threads a piece of it.

@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
-template <class T>
-void sort(runner::Output<T> out, runner::Tensor<T> a, bool descending = false) {
+template <class Result, class T>
+void sort(runner::Output<Result> out, runner::Tensor<T> a, bool descending = false) {
     if (!runner::require(out.size == a.size, "the result of sort(a) must have the shape of a")) return;
-    T* const end = std::copy_n(a.data, a.size, out.data);
-    for (T* line = out.data; line != end; line += a.extent(-1)) {
+    Result* const end = std::copy_n(a.data, a.size, out.data);
+    for (Result* line = out.data; line != end; line += a.extent(-1)) {
         // NaNs compare with nothing, so they must be out of the way first.
-        T* const numbers_end = std::partition(line, line + a.extent(-1), [](T x) { return x == x; });
+        Result* const numbers_end = std::partition(line, line + a.extent(-1), [](Result x) { return x == x; });
         std::sort(line, numbers_end);
         if (descending) std::reverse(line, numbers_end);
     }

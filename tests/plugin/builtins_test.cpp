@@ -170,7 +170,7 @@ TEST_CASE("plugin built-ins: sort") {
     check_passes(Sheet()
                      .input("a", "float", "[2, 3]", "[3, .nan, 2, 0, 5, 4]")
                      .claim("sort(a)", "float", "[2, 3]", {2, 3, NAN, 0, 4, 5})
-                     .claim("sort(a, true)", "float", "[2, 3]", {3, 2, NAN, 5, 4, 0})
+                     .claim("sort(a, true)", "double", "[2, 3]", {3, 2, NAN, 5, 4, 0})
                      .run());
 }
 
