@@ -43,7 +43,7 @@ std::string describe_checks(const std::vector<std::string>& checks) {
     }
     if (sampled.empty()) return wrapped_list(whole);
     sampled.front().insert(0, "on a sample of the blocks: ");
-    return wrapped_list(whole) + '\n' + wrapped_list(sampled);
+    return wrapped_list(whole) + ";\n" + wrapped_list(sampled);
 }
 
 std::string describe_output(const OutputSummary& output) {

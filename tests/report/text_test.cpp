@@ -62,7 +62,7 @@ TEST_CASE("text: a pass is a few lines") {
           "m.yaml: k (n = 1024)\n"
           "  device  GPU A\n"
           "  launch  gridDim 4 x 1 x 1, blockDim 256 x 1 x 1\n"
-          "  checks  limits, expect\n"
+          "  checks  limits, expect;\n"
           "          on a sample of the blocks: race\n"
           "  output  c, 1024 elements: largest error 3e-06, tolerance rtol 1e-05, atol 0.0002\n"
           "  time    12.3 µs (median of 20)\n"
