@@ -147,8 +147,8 @@ TEST_CASE("plugin built-ins: convolution, with each padding, a stride and channe
 }
 
 TEST_CASE("plugin built-ins: scan") {
-    std::vector<double> triangular;
-    for (int k = 0; k < 1000; ++k) triangular.push_back(k * (k + 1) / 2.0);
+    std::vector<double> triangular(1000);
+    for (int k = 0; k < 1000; ++k) triangular[k] = k * (k + 1) / 2.0;
     check_passes(two_by_three()
                      .input("counting", "int", "[1000]", "i")
                      .claim("scan(a)", "float", "[2, 3]", {3, 2, 4, 0, 5, 9})
