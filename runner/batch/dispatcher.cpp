@@ -151,7 +151,8 @@ void Dispatcher::collect_from(Lane& lane, const std::vector<pollfd>& descriptors
 }
 
 void Dispatcher::take_prepared(Worker::Finished finished, Worker::State state) {
-    auto& [task, result] = finished;
+    Task& task = finished.task;
+    Result& result = finished.result;
     const bool guessed = std::erase(guessed_, task.id) > 0;
     const bool settled = state == Worker::State::hung || has_finding(result, Code::manifest) ||
                          (has_finding(result, Code::compile) && !guessed);

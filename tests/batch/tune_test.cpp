@@ -30,7 +30,7 @@ Report tune_launch(const std::string& kernel_body, const std::string& launch) {
     scratch.write("k.cu", "__global__ void k(int* out, int n) {" + kernel_body + "}");
     const Path manifest = scratch.write(
         "k.yaml", "source: k.cu\nargs: [{name: out, shape: 3000, expect: i}, {name: n, value: 3000}]\n" + launch);
-    const Report report = run_for_report({"tune", manifest}).report;
+    Report report = run_for_report({"tune", manifest}).report;
     for (const Result& run : report.runs) CHECK_MESSAGE(run.status == Status::pass, describe(run));
     return report;
 }

@@ -82,7 +82,7 @@ TEST_CASE("cli: what a host plugin prints is kept, and kept out of the JSON, eve
 void chatty(runner::Output<int> out) { std::puts("last words"); std::abort(); })");
     std::string text = Project::manifest_text(sound);
     const Path manifest = project.write("a.yaml", text.replace(text.find("expect: i"), 9, "expect: {plugin: chatty}"));
-    const auto [exit_code, report, shown] = run_for_report({manifest});
-    CHECK_MESSAGE(find_finding(report.runs.at(0), Code::plugin), describe(report.runs[0]));
-    CHECK(contains(shown, "last words"));
+    const Reported run = run_for_report({manifest});
+    CHECK(find_finding(run.report.runs.at(0), Code::plugin));
+    CHECK(contains(run.text, "last words"));
 }
