@@ -51,7 +51,8 @@ Preparation::Preparation(const Job& job, const Target* gpu, int threads, const P
                   most_compile_seconds});
     collect_errors(result, [&] {
         request = request_for(job, gpu);
-        const bool wants_cubin = gpu != nullptr && job.mode != Mode::check;
+        // For a check too, whose fingerprint must be that of the run: a tuning resumes by comparing them.
+        const bool wants_cubin = gpu != nullptr;
         // It depends on nothing in the job, so spare cores compile it beside the kernel. An error shows on its use.
         if (threads > 1 && job.mode != Mode::check)
             verifier_ = std::async(std::launch::async, compile_verifier, request.architecture, wants_cubin, threads);
