@@ -29,6 +29,10 @@ libraries = [
   cpp.find_library('dl'),
 ]
 add_project_link_arguments('-static-libstdc++', '-static-libgcc', language: 'cpp')
+if get_option('b_sanitize') != 'none' and cpp.get_id() == 'gcc'
+  # As two shared libraries, only one of them would honour log_path (see tools/test-sanitized).
+  add_project_link_arguments('-static-libasan', '-static-libubsan', language: 'cpp')
+endif
 
 # Files that the binary carries (see runner/base/resources.hpp).
 resources = files('data/device-limits.csv', 'data/gpus.csv')
