@@ -59,8 +59,11 @@ u32 add_floats(u32 old, u32 b, u32 /*c*/, Space space) {
     return std::isnan(sum) ? ~f32_sign : flushed(to_cell(sum));
 }
 
-u64 add_doubles(u64 old, u64 b, u64 /*c*/, Space /*space*/) {
-    return to_cell(from_cell<double>(old) + from_cell<double>(b));
+/// In global memory a NaN passes through unchanged, even a signalling one.
+u64 add_doubles(u64 old, u64 b, u64 /*c*/, Space space) {
+    const auto x = from_cell<double>(old), y = from_cell<double>(b);
+    if (space != Space::shared && std::isunordered(x, y)) return std::isnan(y) ? b : old;
+    return to_cell(nan_from(x, x + y));
 }
 
 template <auto Add>

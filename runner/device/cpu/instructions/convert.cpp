@@ -3,6 +3,7 @@
 
 #include "device/cpu/instructions/families.hpp"
 #include "device/cpu/instructions/floating.hpp"
+#include "device/cpu/instructions/half.hpp"
 #include "device/cpu/instructions/short_convert.hpp"
 
 namespace runner::cpu {
@@ -10,13 +11,13 @@ namespace {
 
 // clang-format off
 template <class To, class From> To cast(From value) { return static_cast<To>(value); }
-template <class T> T round_nearest(T value) { return canonical(std::rint(value)); }
-template <class T> T round_to_zero(T value) { return canonical(std::trunc(value)); }
-template <class T> T round_down(T value) { return canonical(std::floor(value)); }
-template <class T> T round_up(T value) { return canonical(std::ceil(value)); }
+template <class T> T round_nearest(T value) { return nan_from(value, std::rint(value)); }
+template <class T> T round_to_zero(T value) { return nan_from(value, std::trunc(value)); }
+template <class T> T round_down(T value) { return nan_from(value, std::floor(value)); }
+template <class T> T round_up(T value) { return nan_from(value, std::ceil(value)); }
 // clang-format on
 
-float canonical_float(float value) { return canonical(value); }
+float canonical_flush(float value) { return canonical(flush(value)); }
 
 /// Truncates and saturates. A NaN gives 0 between 32-bit types, and otherwise the top bit alone.
 template <class To, class From>
@@ -45,7 +46,7 @@ u64 clamp_integer(From value, u32 bits, u32 is_signed) {
 
 template <class From>
 u32 to_short_integer(From value, u32 bits, u32 is_signed) {
-    if (std::isnan(value)) return sizeof(From) == 8 ? 1U << (bits - 1) : 0;
+    if (std::isnan(value)) return sizeof(From) == 8 ? (is_signed != 0 ? ~0U : 1U) << (bits - 1) : 0;
     return clamp_integer(to_integer<s32>(value), bits, is_signed);
 }
 
@@ -53,6 +54,12 @@ template <class From>
 float integer_to_odd_float(From value) {
     const auto nearest = static_cast<float>(value);
     return to_odd(nearest, static_cast<double>(value - static_cast<__int128>(nearest)));
+}
+
+template <class Format>
+u32 restore_nan(u32 rounded, float value) {
+    const u32 payload = (bits_of(value) & 0x7FFFFF) / (0x800000 / Format::least_normal);
+    return std::isnan(value) ? (bits_of(value) >> 16 & Format::sign) | (Format::largest + 1) | payload : rounded;
 }
 
 u32 pack_saturated(s32 high, s32 low, u32 rest, u32 signed_bits) {
@@ -108,8 +115,8 @@ private:
             chain_.then(from_.is_signed() ? lane_by_lane<clamp_integer<s64>>() : lane_by_lane<clamp_integer<u64>>(),
                         b64_type, range());
         if ((saturates_ || from_.is_wide()) && !to_.is_wide()) chain_.then(lanewise<cast<u32, u64>>(), b32_type);
-// The register may be wider than the type.
-if (to_.bits < 32) chain_ = extended(decoder_, chain_.slot(), to_);
+        // The register may be wider than the type.
+        if (to_.bits < 32) chain_ = extended(decoder_, chain_.slot(), to_);
     }
 
     template <class To>
@@ -129,8 +136,11 @@ if (to_.bits < 32) chain_ = extended(decoder_, chain_.slot(), to_);
     }
 
     void prepare_float() {
-        if (is_half(from_)) chain_.then(widen_halves(from_), f32_type);
-        if (flushes_ && from_.name == "f32") chain_.then(flush_floats(), f32_type);
+        // Only to and from a double does a half keep the payload of a NaN.
+        if (is_half(from_))
+            chain_.then(from_.name == "f16" && to_.name == "f64" ? lanewise<F16::widen>() : widen_halves(from_),
+                        f32_type);
+        if (flushes_ && from_.name == "f32" && to_.name != "f16") chain_.then(lanewise<canonical_flush>(), f32_type);
 
         constexpr Handler (*to_whole[])(Scalar) = {by_width<round_nearest<float>, round_nearest<double>>,
                                                    by_width<round_to_zero<float>, round_to_zero<double>>,
@@ -157,13 +167,18 @@ if (to_.bits < 32) chain_ = extended(decoder_, chain_.slot(), to_);
         if (to_.is_wide() && !from_.is_wide()) chain_.then(lanewise<cast<double, float>>(), to_);
         if (from_.is_wide() && is_half(to_)) chain_.then(lanewise<to_odd_float>(), f32_type);
         if (from_.is_wide() && to_.name == "f32") chain_.then(lanewise<cast<float, double>>(), to_, {}, rounding_);
-        if (from_.name == "f32" && to_.name == "f32" && flushes_) chain_.then(lanewise<canonical_float>(), to_);
     }
 
     void finish_float() {
-        if (flushes_ && to_.name == "f32" && from_.name != "f32") chain_.then(flush_floats(), f32_type);
+        if (flushes_ && to_.name == "f32" && from_.name != "f32")
+            chain_.then(from_.is_wide() ? flush_floats() : lanewise<canonical_flush>(), f32_type);
         if (saturates_) chain_.then(saturate_floats(to_), to_.is_wide() ? to_ : f32_type);
-        if (is_half(to_)) Narrowing(decoder_, to_.name, rounding_).append_to(chain_);
+        if (!is_half(to_)) return;
+        const Slot unrounded = chain_.slot();
+        Narrowing(decoder_, to_.name, rounding_).append_to(chain_);
+        if (from_.name == "f64")
+            chain_.then(is_bfloat(to_) ? lanewise<restore_nan<BF16>>() : lanewise<restore_nan<F16>>(), b32_type,
+                        {unrounded});
     }
 
     Decoder& decoder_;

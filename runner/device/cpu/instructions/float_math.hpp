@@ -10,8 +10,8 @@
 // Floating-point rules in which a GPU differs from the host. They are free of branches, so that they vectorise.
 namespace runner::cpu {
 
-/// In the order of PTX's .rn, .rz, .rm and .rp, then .rna.
-enum class Rounding : u32 { nearest, zero, down, up, nearest_away };
+/// In the order of PTX's .rn, .rz, .rm and .rp.
+enum class Rounding : u32 { nearest, zero, down, up };
 
 template <class T>
 using BitsOf = std::conditional_t<sizeof(T) == 8, u64, u32>;
@@ -24,13 +24,22 @@ BitsOf<T> bits_of(T value) {
 constexpr u32 f32_sign = 0x80000000;
 constexpr u32 f32_infinity = 0x7F800000;
 constexpr u32 f32_nan = 0x7FFFFFFF;
-constexpr u64 f64_nan = 0xFFF8000000000000;
 
 /// Single-precision arithmetic has one NaN. Double-precision arithmetic passes its operand's on, as the host's does.
 inline float canonical(float value) { return std::bit_cast<float>(std::isnan(value) ? f32_nan : bits_of(value)); }
 inline double canonical(double value) { return value; }
 
 inline double quieted(double nan) { return std::bit_cast<double>(bits_of(nan) | u64{1} << 51); }
+
+/// `result`, unless `operand` is a NaN that wins over those of the other operands.
+inline float nan_from(float /*operand*/, float result) { return canonical(result); }
+inline double nan_from(double operand, double result) { return std::isnan(operand) ? quieted(operand) : result; }
+
+template <class T>
+T fused(T a, T b, T c) {
+    if constexpr (sizeof(T) == 4) return canonical(std::fma(a, b, c));
+    return nan_from(b, nan_from(c, std::fma(a, b, c)));
+}
 
 /// .ftz
 inline float flush(float value) {
@@ -52,9 +61,9 @@ inline float rectify(float value) { return value <= 0 ? 0 : value; }
 template <bool Max, class T>
 T extreme(T a, T b) {
     const T tie = std::bit_cast<T>(Max ? bits_of(a) & bits_of(b) : bits_of(a) | bits_of(b));
-    const bool first = (Max ? a > b : a < b) | std::isnan(b);
+    const bool first = (Max ? a > b : a < b) | (std::isnan(b) & !std::isnan(a));
     const T chosen = first ? a : b;
-    return canonical(a == b ? tie : chosen);
+    return nan_from(chosen, a == b ? tie : chosen);
 }
 
 /// min and max with their rarer modifiers.

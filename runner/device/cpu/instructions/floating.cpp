@@ -8,16 +8,15 @@ namespace runner::cpu {
 namespace {
 
 // clang-format off
-template <class T> T add(T a, T b) { return canonical(a + b); }
-template <class T> T subtract(T a, T b) { return canonical(a - b); }
-template <class T> T multiply(T a, T b) { return canonical(a * b); }
-template <class T> T fused(T a, T b, T c) { return canonical(std::fma(a, b, c)); }
+template <class T> T add(T a, T b) { return nan_from(b, a + b); }
+template <class T> T subtract(T a, T b) { return nan_from(b, a - b); }
+template <class T> T multiply(T a, T b) { return nan_from(b, a * b); }
 template <class T> T divide(T a, T b) { return canonical(a / b); }
 template <class T> T reciprocal(T a) { return canonical(1 / a); }
 template <class T> T root(T a) { return canonical(std::sqrt(a)); }
 template <class T> T reciprocal_root(T a) { return canonical(1 / std::sqrt(a)); }
-template <class T> T negate(T a) { return canonical(-a); }
-template <class T> T absolute(T a) { return canonical(std::fabs(a)); }
+template <class T> T negate(T a) { return nan_from(a, -a); }
+template <class T> T absolute(T a) { return nan_from(a, std::fabs(a)); }
 template <class T> T copy_sign(T sign, T magnitude) { return std::copysign(magnitude, sign); }
 // clang-format on
 
@@ -38,6 +37,19 @@ double on_upper_word(double a) {
 template <auto Function, class... Floats>
 float flushing(Floats... inputs) {
     return flush(Function(flush(inputs)...));
+}
+
+/// A product or a quotient can be tiny and yet round up to the least normal number. Twice it shows whether it was.
+template <auto Function, class... Addend>
+float flushing_scaled(float a, float b, Addend... addend) {
+    const float result = Function(flush(a), flush(b), flush(addend)...);
+    const float twice = Function(2 * flush(a), flush(b), 2 * flush(addend)...);
+    return std::fabs(twice) < 0x1p-125F ? std::copysign(0.0F, result) : result;
+}
+
+template <auto Function, class... Addend>
+Handler scaling(bool flushes) {
+    return flushes ? lanewise<flushing_scaled<Function, Addend...>>() : lanewise<Function>();
 }
 
 /// -use_fast_math puts .ftz on everything, so it is built into the handlers.
@@ -61,10 +73,10 @@ struct FloatInstruction {
 constexpr FloatInstruction instructions[] = {
     {"add", 2, rounding | saturation, single<add<float>>, lanewise<add<double>>},
     {"sub", 2, rounding | saturation, single<subtract<float>>, lanewise<subtract<double>>},
-    {"mul", 2, rounding | saturation, single<multiply<float>>, lanewise<multiply<double>>},
-    {"fma", 3, rounding | saturation, single<fused<float>>, lanewise<fused<double>>},
-    {"mad", 3, rounding | saturation, single<fused<float>>, lanewise<fused<double>>},
-    {"div", 2, rounding | approximation, single<divide<float>>, lanewise<divide<double>>},
+    {"mul", 2, rounding | saturation, scaling<multiply<float>>, lanewise<multiply<double>>},
+    {"fma", 3, rounding | saturation, scaling<fused<float>, float>, lanewise<fused<double>>},
+    {"mad", 3, rounding | saturation, scaling<fused<float>, float>, lanewise<fused<double>>},
+    {"div", 2, rounding | approximation, scaling<divide<float>>, lanewise<divide<double>>},
     {"rcp", 1, rounding | approximation, single<reciprocal<float>>, lanewise<reciprocal<double>>},
     {"sqrt", 1, rounding | approximation, single<root<float>>, lanewise<root<double>>},
     {"rsqrt", 1, approximation, single<reciprocal_root<float>>, lane_by_lane<reciprocal_root<double>>},
@@ -147,6 +159,7 @@ u32 take_extreme_flags(Decoder& decoder) {
 }
 
 Handler flush_floats() { return lanewise<flush>(); }
+Handler negate_doubles() { return lanewise<negate<double>>(); }
 Handler saturate_floats(Scalar type) { return by_width<saturate<float>, saturate<double>>(type); }
 
 bool decode_floating(Decoder& decoder) {

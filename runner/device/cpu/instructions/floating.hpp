@@ -13,6 +13,7 @@ u32 take_extreme_flags(Decoder& decoder);
 
 // Handlers for the steps of a Chain.
 Handler flush_floats();
+Handler negate_doubles();
 Handler flush_half_pairs();
 Handler saturate_floats(Scalar type);
 /// To f32, from the half in the low 16 bits.

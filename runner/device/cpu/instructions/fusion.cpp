@@ -122,11 +122,14 @@ void fuse_multiply_adds(ptx::Function& function) {
 }
 
 void negate_fused_inputs(Decoder& decoder, Scalar type, std::vector<Slot>& inputs) {
-    const Scalar bits = type.is_wide() ? b64_type : b32_type;
-    const u64 signs = is_half(type) ? 0x80008000 : u64{1} << (type.bits - 1);
     const auto negate = [&](Slot& input) {
-        input =
-            Chain(decoder, combine_bits(Logic::different, bits), bits, {input, decoder.constant(signs, bits)}).slot();
+        Chain chain(decoder, input, type);
+        if (type.is_wide())
+            chain.then(negate_doubles(), type);
+        else
+            chain.then(combine_bits(Logic::different, type), type,
+                       {decoder.constant(is_half(type) ? 0x80008000 : f32_sign, b32_type)});
+        input = chain.slot();
     };
     if (decoder.take(negated_product)) negate(inputs.at(0));
     if (decoder.take(negated_addend)) negate(inputs.at(2));

@@ -15,7 +15,7 @@ float multiply(float a, float b) { return a * b; }
 float negate(float a) { return -a; }
 float absolute(float a) { return std::fabs(a); }
 
-float fused(float a, float b, float c) {
+float fused_to_odd(float a, float b, float c) {
     const double product = static_cast<double>(a) * b;
     const double sum = product + c;
     const double from_c = sum - product;
@@ -34,6 +34,13 @@ u32 flagged_extremes(u32 a, u32 b, u32 flags) {
         return Format::narrow(flagged_extreme(Format::widen(a >> shift), Format::widen(b >> shift), flags)) << shift;
     };
     return half(0) | half(16);
+}
+
+/// Flushes what is tiny even though it would round up to the least normal half.
+template <auto Function, class... Floats>
+float flushing(Floats... inputs) {
+    const float result = Function(inputs...);
+    return std::fabs(result) < 0x1.ffep-15F ? std::copysign(0.0F, result) : result;
 }
 
 float flushed_ex2(float x) { return flush(approximate::ex2(x)); }
@@ -67,7 +74,7 @@ constexpr HalfInstruction instructions[] = {
     {"add", 2, "rn", common<add, u32, u32>},
     {"sub", 2, "rn", common<subtract, u32, u32>},
     {"mul", 2, "rn", common<multiply, u32, u32>},
-    {"fma", 3, "rn", common<fused, u32, u32, u32>},
+    {"fma", 3, "rn", common<fused_to_odd, u32, u32, u32>},
     {"min", 2, "", common<extreme<false, float>, u32, u32>},
     {"max", 2, "", common<extreme<true, float>, u32, u32>},
     {"neg", 1, "", rare<negate>},
@@ -86,6 +93,10 @@ void decode_arithmetic(Decoder& decoder, const HalfInstruction& instruction, Sca
         for (Slot& input : inputs) input = Chain(decoder, flush_half_pairs(), b32_type, {input}).slot();
 
     Handler handler = instruction.handler(type);
+    if (flushes && instruction.opcode == "mul")
+        handler = lane_by_lane<on_pair<F16, flushing<multiply, float, float>, u32, u32>>();
+    if (flushes && instruction.opcode == "fma")
+        handler = lane_by_lane<on_pair<F16, flushing<fused_to_odd, float, float, float>, u32, u32, u32>>();
     if (instruction.opcode == "min" || instruction.opcode == "max") {
         if (const u32 flags = take_extreme_flags(decoder); (flags & ~takes_max) != 0) {
             handler = is_bfloat(type) ? lane_by_lane<flagged_extremes<BF16>>() : lane_by_lane<flagged_extremes<F16>>();

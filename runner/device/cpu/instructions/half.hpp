@@ -43,10 +43,10 @@ struct ShortFloat {
 
         const u32 half = 1U << (dropped - 1);
         const bool outwards = rounding == (negative != 0 ? Rounding::down : Rounding::up);
-        const u32 increment = rounding == Rounding::nearest        ? half - 1 + (significand >> dropped & 1)
-                              : rounding == Rounding::nearest_away ? half
-                              : outwards                           ? 2 * half - 1
-                                                                   : 0;
+        const u32 increment = rounding == Rounding::nearest ? half - 1 + (significand >> dropped & 1)
+
+                              : outwards ? 2 * half - 1
+                                         : 0;
         const u32 rounded = ((significand + increment) >> dropped) + ((kept_exponent - rebias - 1) << MantissaBits);
         const bool may_overflow = rounding == Rounding::nearest || increment != 0 || magnitude == f32_infinity;
         const u32 limited = std::min(rounded, may_overflow && !finite ? largest + 1 : largest);

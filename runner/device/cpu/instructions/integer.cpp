@@ -95,14 +95,15 @@ Handler high_product(Scalar type) {
     return type.is_signed() ? lanewise<multiply_high<s32>>() : lanewise<multiply_high<u32>>();
 }
 
-/// a + b + carry, or a - b - borrow. The second output is the new carry or borrow.
+/// a + b + carry, or a + ~b + carry. The second output is the new carry. After a subtraction it is thus the opposite of
+/// the borrow that the PTX manual describes, which code that mixes the two (as __int128's division) relies on.
 template <class T, bool Subtracts>
 void add_with_carry(const Op& op, Registers registers, Mask mask) {
     for (int lane : Lanes(mask)) {
         const unsigned __int128 a = read_lane<T>(registers, op.in[0], lane);
         const T b = read_lane<T>(registers, op.in[1], lane);
         const u32 carry = read_lane<u32>(registers, op.in[2], lane) & 1;
-        const unsigned __int128 sum = Subtracts ? a - b - carry : a + b + carry;
+        const unsigned __int128 sum = a + (Subtracts ? ~b : b) + carry;
         write_lane(registers, op.out[0], lane, static_cast<T>(sum));
         write_lane(registers, op.out[1], lane, static_cast<u32>(sum >> 8 * sizeof(T)) & 1);
     }
@@ -178,7 +179,7 @@ private:
     void emit_carrying(Slot a, Slot b, bool subtracts) {
         constexpr Handler handlers[2][2] = {{add_with_carry<u32, false>, add_with_carry<u32, true>},
                                             {add_with_carry<u64, false>, add_with_carry<u64, true>}};
-        const Slot carry_in = reads_carry() ? decoder_.carry() : decoder_.constant(0, b32_type);
+        const Slot carry_in = reads_carry() ? decoder_.carry() : decoder_.constant(subtracts ? 1 : 0, b32_type);
         const Slot carry_out = decoder_.take("cc") ? decoder_.carry() : decoder_.temporary(b32_type);
         decoder_.emit(handlers[type_.is_wide()][subtracts], {decoder_.destination(0, type_), carry_out},
                       {a, b, carry_in});

@@ -12,6 +12,14 @@ u32 round_to(float value, u32 rounding, u32 finite) {
     return std::is_same_v<Format, TF32> ? rounded << (32 - TF32::bits) : rounded;
 }
 
+/// cvt.rna.tf32, which the GPU does in integers.
+u32 round_away_to_tf32(u32 bits, u32 finite) {
+    constexpr u32 unit = 1U << (32 - TF32::bits);
+    const auto is_finite = [](u32 value) { return (value & f32_infinity) != f32_infinity; };
+    const u32 rounded = (is_finite(bits) ? bits + unit / 2 : bits) & -unit;
+    return finite != 0 && !is_finite(rounded) ? rounded - unit : rounded;
+}
+
 float widen_f16(u32 half) { return canonical(F16::widen(half)); }
 float widen_upper_f16(u32 pair) { return F16::widen(pair >> 16); }
 u32 join(u32 high, u32 low, u32 bits) { return high << bits | low; }
@@ -28,7 +36,7 @@ u32 rectify_halves(u32 pair) {
 bool is_byte_pair(std::string_view type) { return type == "e4m3x2" || type == "e5m2x2"; }
 
 Rounding take_short_rounding(Decoder& decoder) {
-    const std::optional<Rounding> rounding = decoder.take("rna") ? Rounding::nearest_away : take_rounding(decoder);
+    const std::optional<Rounding> rounding = take_rounding(decoder);
     if (!rounding) decoder.unsupported();
     return *rounding;
 }
@@ -57,7 +65,10 @@ void decode_to_pair(Decoder& decoder, std::string_view to, bool from_halves) {
 
 void decode_to_tf32(Decoder& decoder) {
     Chain chain(decoder, sources(decoder, f32_type, 1)[0], f32_type);
-    Narrowing(decoder, "tf32", take_short_rounding(decoder)).append_to(chain);
+    if (decoder.take("rna"))
+        chain.then(lanewise<round_away_to_tf32>(), b32_type, {decoder.constant(decoder.take("satfinite"), b32_type)});
+    else
+        Narrowing(decoder, "tf32", take_short_rounding(decoder)).append_to(chain);
     chain.store(b32_type);
 }
 

@@ -101,7 +101,7 @@ void multiply_doubles(const Op& op, Registers registers, Mask mask) {
     gather(product.of_c(), registers, slots, c, from_cell<double>);
     u64 d[max_results];
     for (int i = 0; i < m * n; ++i) {
-        for (int k = 0; k < depth; ++k) c[i] = std::fma(a[i / n * depth + k], b[k * n + i % n], c[i]);
+        for (int k = 0; k < depth; ++k) c[i] = fused(a[i / n * depth + k], b[k * n + i % n], c[i]);
         d[i] = bits_of(c[i]);
     }
     scatter(product.of_d(), op, registers, mask, d);
@@ -147,7 +147,7 @@ float truncated(double value) {
 }
 
 /// One pass of an H100's tensor core. Exact products and C are cut off 25 bits below the largest of their exponents,
-/// and summed exactly. The sum is truncated to a float, or rounded to nearest for a half.
+/// and summed exactly. The sum is truncated to a float, or rounded to nearest for a half; a zero is positive.
 void accumulate(const Product& product, const FloatMatrix& a, const FloatMatrix& b, FloatMatrix& c, Mask terms) {
     constexpr int width = 8, kept_bits = 25, least_exponent = -133;
     const int n = product.shape.n;
@@ -170,9 +170,9 @@ void accumulate(const Product& product, const FloatMatrix& a, const FloatMatrix&
                 sum[i] += std::trunc(scale[i] * a.values[row + k] * b.values[k * n + column + i]);
         for (int i = 0; i < width; ++i) sum[i] /= scale[i];
         if (product.sums_halves())
-            for (int i = 0; i < width; ++i) c.values[at + i] = F16::widen(F16::narrow(to_odd_float(sum[i])));
+            for (int i = 0; i < width; ++i) c.values[at + i] = F16::widen(F16::narrow(to_odd_float(sum[i]))) + 0.0F;
         else
-            for (int i = 0; i < width; ++i) c.values[at + i] = truncated(sum[i]);
+            for (int i = 0; i < width; ++i) c.values[at + i] = truncated(sum[i]) + 0.0F;
     }
 }
 

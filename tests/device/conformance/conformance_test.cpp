@@ -1,0 +1,102 @@
+// Holds both devices to what an H100 computed. docs/instructions.md says how to record it, and how to see differences.
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <sstream>
+
+#include "base/hash.hpp"
+#include "base/process.hpp"
+#include "device/conformance/results.hpp"
+#include "device/cpu/cpu_device.hpp"
+#include "device/gpu/gpu_device.hpp"
+#include "support/support.hpp"
+
+namespace runner::conformance {
+namespace {
+
+constexpr std::string_view separator = " = ";
+
+const std::vector<Case>& all_cases() {
+    static const std::vector<Case> cases = [] {
+        std::vector<Case> all = instruction_cases();
+        for (const char* file : {"language.cu", "groups.cu", "cub.cu"})
+            for (const Case& test : kernel_cases(file)) all.push_back(test);
+        return all;
+    }();
+    return cases;
+}
+
+Path stored_path() { return test::project_path("tests/device/conformance/h100.txt"); }
+
+std::map<std::string, std::string> stored_summaries() {
+    std::map<std::string, std::string> summaries;
+    std::istringstream lines(read_file(stored_path()).value());
+    for (std::string line; std::getline(lines, line);) {
+        const std::size_t at = line.find(separator);
+        summaries[line.substr(0, at)] = line.substr(at + separator.size());
+    }
+    return summaries;
+}
+
+/// Where the H100's whole results for a case are, if CONFORMANCE_RAW names a folder for them.
+std::optional<Path> raw_path(const Case& test) {
+    const char* folder = std::getenv("CONFORMANCE_RAW");
+    return folder == nullptr ? std::nullopt : std::optional(Path(folder) / digest(test.name));
+}
+
+void check_against_h100(const Case& test, const std::string& results) {
+    static const std::map<std::string, std::string> summaries = stored_summaries();
+    const auto stored = summaries.find(test.name);
+    const std::optional<std::string> raw = raw_path(test) ? read_file(*raw_path(test)) : std::nullopt;
+    const std::string details = raw ? describe_differences(test, results, *raw) : "";
+    const bool same = stored != summaries.end() && agrees(test, results, stored->second) && details.empty();
+    CHECK_MESSAGE(same, test.name, ": ", raw ? details : results.substr(test.result_rows * row_bytes));
+}
+
+/// The results of each case. A fault costs the process its GPU, so another then takes over.
+std::vector<std::string> results_on_gpu() {
+    const std::vector<Case>& cases = all_cases();
+    std::vector<std::string> results;
+    while (results.size() < cases.size()) {
+        const std::size_t first = results.size();
+        Child child([&](Channel& channel) {
+            const std::unique_ptr<GpuDevice> gpu = open_gpu(0);
+            if (!gpu) return;
+            Bench bench(*gpu);
+            for (std::size_t i = first; i < cases.size() && !gpu->lost(); ++i) channel.send(bench.run(cases[i]));
+        });
+        while (const std::optional<std::string> message = child.channel().receive()) results.push_back(*message);
+        REQUIRE_MESSAGE(results.size() > first, "the GPU did not run ", cases[first].name);
+    }
+    return results;
+}
+
+TEST_CASE("conformance: the CPU gives the H100's results") {
+    const char* vectors = nullptr;
+    SUBCASE("portable") { vectors = "portable"; }
+    SUBCASE("avx2") { vectors = "avx2"; }
+    SUBCASE("avx512") { vectors = "avx512"; }
+    setenv("RUNNER_CPU_VECTORS", vectors, 1);
+    const std::unique_ptr<CpuDevice> cpu = open_cpu(2);
+    Bench bench(*cpu);
+    for (const Case& test : all_cases()) check_against_h100(test, bench.run(test));
+    unsetenv("RUNNER_CPU_VECTORS");
+}
+
+TEST_CASE("conformance: the GPU gives the stored results" * doctest::skip(!test::has_gpu())) {
+    const std::vector<std::string> results = results_on_gpu();
+    const std::vector<Case>& cases = all_cases();
+    if (std::getenv("CONFORMANCE_RECORD") != nullptr) {
+        std::string text;
+        for (std::size_t i = 0; i < cases.size(); ++i) {
+            text += fmt::format("{}{}{}\n", cases[i].name, separator, summarize(cases[i], results[i]));
+            if (raw_path(cases[i])) write_file(*raw_path(cases[i]), results[i]);
+        }
+        write_file(stored_path(), text);
+    }
+    for (std::size_t i = 0; i < cases.size(); ++i) check_against_h100(cases[i], results[i]);
+}
+
+}  // namespace
+}  // namespace runner::conformance

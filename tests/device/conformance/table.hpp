@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "compile/program.hpp"
+#include "device/conformance/values.hpp"
+
+namespace runner::conformance {
+
+/// How far an approximate instruction's first result may be from the H100's.
+struct Tolerance {
+    Kind kind;
+    double relative = 0, absolute = 0;
+};
+
+/// A kernel that takes the address of its results, then of each input row.
+struct Case {
+    std::string name;
+    std::shared_ptr<const Program> program;
+    std::string symbol;
+    int block_size = 256;
+    std::vector<Kind> inputs;
+    int result_rows = 0;
+    std::optional<Tolerance> tolerance;
+};
+
+/// Those of instructions.txt.
+std::vector<Case> instruction_cases();
+/// One for each kernel of a .cu file in this folder.
+std::vector<Case> kernel_cases(const std::string& file);
+
+}  // namespace runner::conformance
