@@ -66,6 +66,7 @@ bool execute(Bench& bench, RecipeBook& book, const Job& job, const Patience& pat
         .timeout_seconds = patience.seconds, .timeout_spares_progress = patience.spares_progress, .progress = progress};
     const Outcome outcome = workspace.run(supervision);
     result.kernel_output += outcome.printed;
+    result.warp_instructions = outcome.warp_instructions;
     append(result.findings, outcome.findings);
     if (outcome.finished || has_error(outcome.findings)) append(result.checks, outcome.checks);
     if (!outcome.finished) return false;

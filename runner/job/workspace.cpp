@@ -158,6 +158,8 @@ Outcome Workspace::run(Supervision supervision) {
             absorb(total, std::move(part));
             const bool is_last = &step == &plan_.steps.back() && round + 1 == step.repeat;
             if (has_error(total.findings) && !is_last) total.finished = false;
+            // A sample leaves blocks out, and still goes on to the kernels of later steps.
+            if (!total.finished && supervision.sample && !has_error(total.findings)) break;
             if (!total.finished) return total;
         }
     }

@@ -159,6 +159,7 @@ void fields(auto& v, Result& x) {
     v.optional("raises", x.raises);
     v.optional("inputs", x.inputs);
     v.optional("fingerprint", x.fingerprint);
+    v.optional("warp_instructions", x.warp_instructions);
     v.always("seed", x.seed);
     v.always("seconds", x.seconds);
 }

@@ -95,11 +95,12 @@ struct Result {
     std::vector<Finding> findings;
     std::vector<OutputSummary> outputs;
     std::optional<Timing> timing;
-    std::vector<std::string> remarks;  ///< Plain sentences for the reader, such as why nothing was timed.
-    std::string kernel_output;         ///< Device printf, capped, and compiler warnings. Goes to standard error.
-    std::optional<Code> raises;        ///< The finding that the manifest is meant to raise.
-    std::vector<std::string> inputs;   ///< Every file that the run read or looked for.
-    std::string fingerprint;           ///< Changes with the code, the data or the seed.
+    std::vector<std::string> remarks;    ///< Plain sentences for the reader, such as why nothing was timed.
+    std::string kernel_output;           ///< Device printf, capped, and compiler warnings. Goes to standard error.
+    std::optional<Code> raises;          ///< The finding that the manifest is meant to raise.
+    std::vector<std::string> inputs;     ///< Every file that the run read or looked for.
+    std::string fingerprint;             ///< Changes with the code, the data or the seed.
+    std::int64_t warp_instructions = 0;  ///< That the kernels ran, on the CPU.
     std::uint64_t seed = 0;
     double seconds = 0;  ///< Wall time of the job.
 };

@@ -51,6 +51,15 @@ TEST_CASE("cpu: findings do not depend on the number of threads") {
     for (const int threads : {2, 3, 8}) CHECK(findings(threads) == alone);
 }
 
+TEST_CASE("cpu: a race between blocks that ran on several threads reads as it does on one") {
+    const auto findings = [](int threads) {
+        return describe(CpuRig("launches.cu", {.host_threads = threads}).run("long_blocks_that_race_at_their_end"));
+    };
+    const std::string alone = findings(1);
+    CHECK(alone.starts_with("race"));
+    for (const int threads : {2, 3, 6}) CHECK(findings(threads) == alone);
+}
+
 TEST_CASE("cpu: blocks on several threads synchronise without a false alarm") {
     for (const auto& [kernel, blocks] : {std::pair("last_block_done", 4000),
                                          {"lock_taken_by_every_thread", 60},
@@ -125,6 +134,9 @@ TEST_CASE("cpu: a later step does not trust what a sample left in the buffers") 
     CHECK(describe(rig.run("writes_indices")) == "");
     rig.supervision.first_launch = false;
     CHECK(describe(rig.run("follows_indices")) == "");
+    const Outcome racy = rig.run("races_on_its_input");
+    REQUIRE(racy.findings.size() == 1);
+    CHECK(racy.findings[0].code == Code::race);
     rig.supervision.first_launch = true;
     CHECK(rig.run("follows_indices").findings.at(0).code == Code::out_of_bounds);
 }

@@ -115,45 +115,61 @@ public:
     }
 
     Outcome launch(const Call& call, const Supervision& supervision) override {
-        auto& module = dynamic_cast<LoadedModule&>(*call.module);
-        LoadedModule::DecodedKernel& kernel = module.kernel(call.symbol);
         const s64 threads = call.launch.block.volume();
         if (threads < 1 || threads > warp_size * warp_size || call.launch.grid.volume() < 1)
             throw Error(Code::environment, "the CPU device cannot launch " + to_string(call.launch.grid) +
                                                " blocks of " + to_string(call.launch.block));
 
-        Grid grid{.code = kernel.code,
-                  .launch = call.launch,
-                  .memory = store_->space,
-                  .heap = module.heap(),
-                  .parameters = parameters_of(call, kernel.code),
-                  .checking = supervision.checkers,
-                  .sampling = supervision.sample.has_value()};
-        AddressSpace::Allocation workspace;
-        if (call.launch.cooperative) grid.workspace = (workspace = store_->space.allocate(256))->address;
         name_buffers(supervision.buffers);
-        std::optional<Watch> watch;
-        if (grid.checking) {
-            grid.follows_sample = !supervision.first_launch && work_left_undone_;
-            watch.emplace(grid, module, supervision);
-        }
-
         // A lazy allocation is filled by the thread that touches it, and a sample is the same every time.
-        const int host_threads = grid.sampling || store_->lazy_allocations > 0 ? 1 : threads_;
-        FindingLog log;
-        Outcome outcome = run_blocks(grid, supervision, host_threads, kernel.blocks, log);
-        if (grid.sampling && (grid.follows_sample || !grid.covered)) drop_unproven(log, store_->space);
-        outcome.finished &= !grid.follows_sample;
-        outcome.findings = log.findings();
-        if (!grid.checking) return outcome;
+        const bool alone = supervision.sample || store_->lazy_allocations > 0;
+        std::optional<Outcome> attempted = attempt(call, supervision, alone ? 1 : threads_);
+        Outcome outcome = attempted ? std::move(*attempted) : attempt(call, supervision, 1).value();
+        if (!supervision.checkers) return outcome;
 
-        work_left_undone_ = grid.sampling && !outcome.finished;
+        work_left_undone_ = supervision.sample && !outcome.finished;
         if (std::ranges::count(outcome.findings, Code::unsupported_instruction, &Finding::code) == 0)
             for (const Code code : checked) outcome.checks.emplace_back(name_of(code));
         return outcome;
     }
 
 private:
+    /// Nothing if blocks raced while several threads ran them. Memory is then as it was before, so that a run on one
+    /// thread can give findings that are the same every time.
+    std::optional<Outcome> attempt(const Call& call, const Supervision& supervision, int host_threads) {
+        auto& module = dynamic_cast<LoadedModule&>(*call.module);
+        LoadedModule::DecodedKernel& kernel = module.kernel(call.symbol);
+        Grid grid{.code = kernel.code,
+                  .launch = call.launch,
+                  .memory = store_->space,
+                  .heap = module.heap(),
+                  .parameters = parameters_of(call, kernel.code),
+                  .checking = supervision.checkers,
+                  .sampling = supervision.sample.has_value(),
+                  .follows_sample = supervision.checkers && !supervision.first_launch && work_left_undone_};
+        // The buffers do not hold what they should, so only a kernel that does the same whatever they hold can be
+        // judged.
+        if (grid.follows_sample && kernel.code.steered_by_data) return Outcome{};
+        AddressSpace::Allocation workspace;
+        if (call.launch.cooperative) grid.workspace = (workspace = store_->space.allocate(256))->address;
+        std::optional<Watch> watch;
+        if (grid.checking) {
+            watch.emplace(grid, module, supervision);
+            grid.can_start_again = host_threads > 1 && grid.blocks > 1 && !kernel.code.uses_heap && watch->save();
+        }
+
+        FindingLog log;
+        Outcome outcome = run_blocks(grid, supervision, host_threads, kernel.blocks, log);
+        if (grid.parallel && grid.can_start_again && grid.saw_global_race) {
+            watch->restore();
+            return std::nullopt;
+        }
+        if (grid.sampling && !grid.covered) drop_unproven(log, store_->space);
+        outcome.finished &= !grid.follows_sample;
+        outcome.findings = log.findings();
+        return outcome;
+    }
+
     std::byte* host(Address address, s64 bytes) const {
         return bytes > 0 ? store_->space.host_bytes(address, bytes) : nullptr;
     }

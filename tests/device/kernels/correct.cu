@@ -114,6 +114,18 @@ __global__ void shuffle_whose_result_is_ignored(BUFFERS) {
     out[I] = best == (lane < 20 ? 19 : lane);
 }
 
+__global__ void shuffle_that_steers_only_ignored_lanes(BUFFERS) {
+    const int lane = T % 32;
+    float best = in[lane];
+    if (lane < 16) {
+        for (int hop = 8; hop > 0; hop /= 2) {
+            const float other = __shfl_down_sync(0xffff, best, hop);
+            if (other > best) best = exp2f(log2f(other)) / (lane + 1) * (lane + 1);
+        }
+    }
+    out[I] = lane != 0 || fabsf(best - 15) < 0.1f;
+}
+
 __global__ void exit_before_a_barrier(BUFFERS) {
     __shared__ int s[64];
     s[T] = in[T];

@@ -211,6 +211,13 @@ __global__ void shuffle_from_an_exited_lane(BUFFERS) {
     out[I] = __shfl_down_sync(FULL, in[T], 1);  // raises inactive-lane
 }
 
+__global__ void shuffle_that_steers_a_result(BUFFERS) {
+    if (T % 32 >= 20) return;
+    float best = in[T];
+    if (__shfl_down_sync(FULL, best, 1) > best) best = exp2f(log2f(best)) / (T + 1);  // raises inactive-lane
+    out[I] = best;
+}
+
 __global__ void mask_without_the_own_lane(BUFFERS) {
     out[I] = __ballot_sync(0xffff, in[T] & 1);  // raises inactive-lane
 }

@@ -55,3 +55,16 @@ __global__ void relies_on_the_third_block(BUFFERS) {
 
 __global__ void writes_indices(BUFFERS) { zeros[I] = 1, out[I] = N - 1 - I; }
 __global__ void follows_indices(BUFFERS) { out[I] = in[zeros[(I + N / 2) % N] - 1]; }
+
+__global__ void races_on_its_input(BUFFERS) {
+    __shared__ int s[64];
+    s[T] = out[(I + N / 2) % N];
+    zeros[I] = s[63 - T];
+}
+
+__global__ void long_blocks_that_race_at_their_end(BUFFERS) {
+    unsigned total = blockIdx.x;
+    for (int i = 0; i < 20000; ++i) total = total * 3 + in[i % 64];
+    out[I] = total;
+    zeros[T] += total;
+}

@@ -66,7 +66,7 @@ inline void after_read(const Access& access, const void* values, int bytes, int 
     const Shadow* shadow = access.region != nullptr ? access.region->shadow.get() : nullptr;
     bool suspect = false;
     if (access.found_in == Space::global)
-        suspect = shadow->unknown || shadow->defined.tracked();
+        suspect = shadow->defined.tracked();
     else if (shadow != nullptr ? shadow->holds_undefined_copies : !access.warp.block.undefined_copies.empty())
         suspect = true;
     else

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <span>
 #include <vector>
 
 #include "device/cpu/decode/executable.hpp"
@@ -22,7 +23,7 @@ public:
     /// For a stretch that starts and ends at multiples of 8.
     void set_stretch(u64 offset, u64 bytes) { std::memset(words_.data() + offset / 8, 0xff, bytes / 8); }
     void clear(u64 offset, int bytes) { word(offset) &= ~bits(offset, bytes); }
-    void clear_all(u64 bytes) { std::memset(words_.data(), 0, bytes / 8 + sizeof(u16)); }
+    std::span<std::byte> storage(u64 bytes) const { return {words_.data(), tracked() ? bytes / 8 + sizeof(u16) : 0}; }
 
 private:
     static_assert(std::endian::native == std::endian::little);
@@ -77,7 +78,6 @@ struct Shadow {
 
     DefinedBytes defined;
     bool holds_undefined_copies = false;  ///< So an undefined byte may be other than poison.
-    bool unknown = false;                 ///< Blocks that an earlier sample skipped may have written anything here.
 
     // For shared memory, since the last barrier. The array is cut into 64 chunks, with a bit for each.
     int chunk_bits = 0;

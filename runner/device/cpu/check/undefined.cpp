@@ -9,8 +9,6 @@
 namespace runner::cpu {
 namespace {
 
-constexpr const char* stored_use = "is stored to global memory";
-
 /// For Block::undefined_copies.
 u64 copy_key(u64 address, u32 thread) {
     return address / 4 | (window_of(address) == local_window ? u64{thread} << 48 : 0);
@@ -28,9 +26,8 @@ std::optional<Origin> origin_in_memory(const Access& access, int lane, int offse
     origin.bytes = bytes;
     if (access.region == nullptr) {
         if (std::ranges::count(local_definedness(access, lane, offset, bytes), 0) < bytes) return std::nullopt;
-    } else if (const Shadow& shadow = *access.region->shadow; shadow.unknown) {
-        origin.kind = Origin::Kind::unknown;
-    } else if (!shadow.defined.tracked() || shadow.defined.any(access.offsets[lane] + offset, bytes)) {
+    } else if (const Shadow& shadow = *access.region->shadow;
+               !shadow.defined.tracked() || shadow.defined.any(access.offsets[lane] + offset, bytes)) {
         return std::nullopt;
     }
     const auto& copies = access.warp.block.undefined_copies;
@@ -39,8 +36,7 @@ std::optional<Origin> origin_in_memory(const Access& access, int lane, int offse
 }
 
 bool depends_on_other_blocks(const Origin& origin) {
-    return origin.kind == Origin::Kind::unknown ||
-           (origin.kind == Origin::Kind::memory && window_of(origin.address) >= first_allocation_window);
+    return origin.kind == Origin::Kind::memory && window_of(origin.address) >= first_allocation_window;
 }
 
 void describe_uninitialized(Finding& finding, const Block& block, const Origin& origin) {
@@ -62,12 +58,13 @@ void UndefinedValues::reset() {
     if (any_) std::ranges::fill(lanes_, 0);
     any_ = false;
     slots_in_use_ = 0;
+    detours_.clear();
 }
 
 void UndefinedValues::set_lanes(Slot slot, Mask lanes) {
     const Mask before = std::exchange(lanes_[slot / slot_bytes], lanes);
     slots_in_use_ += int{lanes != 0} - int{before != 0};
-    any_ = slots_in_use_ > 0;
+    any_ = slots_in_use_ > 0 || !detours_.empty();
 }
 
 void UndefinedValues::set(Slot slot, int lane, const Origin& origin) {
@@ -111,8 +108,27 @@ Mask UndefinedValues::undefined_result(const Op& op, Mask active) const {
     return some;
 }
 
+// `if (other > best) best = other;` uses nothing yet, whether it is compiled to a selection or to a branch.
+void UndefinedValues::follow_guard(const Op& op, Mask reached) {
+    if (op.detail->join == nullptr) return require(op.guard, reached, op, "decides a branch");
+    for (int lane : Lanes(lanes_of(op.guard) & reached)) detours_.push_back({&op, lane, origin(op.guard, lane)});
+}
+
+void UndefinedValues::end_detours(const Op& op, Mask reached) {
+    const auto ending = std::ranges::partition(detours_, [&](const Detour& detour) {
+        return detour.branch->detail->join != &op || (reached & lane_bit[detour.lane]) == 0;
+    });
+    for (Detour& detour : ending) {
+        detour.origin.computed = true;
+        for (const Op* skipped = detour.branch; skipped != &op; ++skipped)
+            for (const Slot output : skipped->detail->outputs) set(output, detour.lane, detour.origin);
+    }
+    detours_.erase(ending.begin(), ending.end());
+}
+
 void UndefinedValues::follow(const Op& op, Mask reached, Mask active) {
-    if (op.guard != no_slot) require(op.guard, reached, op, "decides a branch");
+    if (!detours_.empty()) end_detours(op, reached);
+    if (op.guard != no_slot) follow_guard(op, reached);
     const std::vector<Slot>&inputs = op.detail->inputs, &outputs = op.detail->outputs;
     const char* first_use = op.detail->uses.empty() ? "is used" : "is part of an address";
     if (op.flow == Flow::own) return require(op.in[0], active, op, first_use);
@@ -131,7 +147,6 @@ void UndefinedValues::follow(const Op& op, Mask reached, Mask active) {
         for (const Slot output : outputs) set(output, lane, result);
     }
     for (const Slot output : outputs) clear(output, active & ~undefined);
-    if (op.flow == Flow::warp && warp_.block.grid->sampling) warp_.block.speculative = true;
 }
 
 void UndefinedValues::require(Slot slot, Mask lanes, const Op& user, const char* use) {
@@ -140,37 +155,31 @@ void UndefinedValues::require(Slot slot, Mask lanes, const Op& user, const char*
 
 void UndefinedValues::report(const Origin& origin, const Op& user, const char* use) {
     Block& block = warp_.block;
-    if (origin.kind != Origin::Kind::unknown) {
-        const bool shuffled = origin.kind == Origin::Kind::absent_lane;
-        const u64 object =
-            origin.kind == Origin::Kind::memory ? target_of(block, Space::generic, origin.address).start : 0;
-        const Code code = shuffled ? Code::inactive_lane : Code::uninitialized_read;
-        block.report({code, origin.op, nullptr, object}, origin.thread, 1, [&](FindingLog::Entry& entry) {
-            Finding& finding = entry.finding;
-            const std::string who = name_thread(block, origin.thread);
-            if (shuffled) {
-                const bool exists = origin.thread / warp_size * warp_size + origin.address < block.grid->threads;
-                finding.message =
-                    fmt::format("{} shuffles from lane {}, which {}, and the result is used", who, origin.address,
-                                exists ? "takes no part in the shuffle" : "does not exist");
-                finding.help =
-                    exists ? "let every lane of the warp reach the shuffle, with a neutral value where it has none"
-                           : fmt::format("the block has {} threads: make that a multiple of 32", block.grid->threads);
-            } else if (origin.kind == Origin::Kind::unset_register) {
-                finding.message = who + " adds to a variable that has no value yet";
-                finding.help = "initialise it, such as with `float sum = 0;`";
-            } else {
-                describe_uninitialized(finding, block, origin);
-                if (depends_on_other_blocks(origin)) entry.undefined_address = origin.address;
-            }
-            if (user.detail != origin.op)
-                finding.notes.push_back(
-                    {fmt::format("the value {} here", use), locate(block, *user.detail, origin.thread)});
-        });
-    }
-    // An unknown value that is only stored steers nothing: its new place is unknown too.
-    if (depends_on_other_blocks(origin) && (origin.kind != Origin::Kind::unknown || use != stored_use))
-        block.speculate();
+    const bool shuffled = origin.kind == Origin::Kind::absent_lane;
+    const u64 object = origin.kind == Origin::Kind::memory ? target_of(block, Space::generic, origin.address).start : 0;
+    const Code code = shuffled ? Code::inactive_lane : Code::uninitialized_read;
+    block.report({code, origin.op, nullptr, object}, origin.thread, 1, [&](FindingLog::Entry& entry) {
+        Finding& finding = entry.finding;
+        const std::string who = name_thread(block, origin.thread);
+        if (shuffled) {
+            const bool exists = origin.thread / warp_size * warp_size + origin.address < block.grid->threads;
+            finding.message = fmt::format("{} shuffles from lane {}, which {}, and the result is used", who,
+                                          origin.address, exists ? "takes no part in the shuffle" : "does not exist");
+            finding.help =
+                exists ? "let every lane of the warp reach the shuffle, with a neutral value where it has none"
+                       : fmt::format("the block has {} threads: make that a multiple of 32", block.grid->threads);
+        } else if (origin.kind == Origin::Kind::unset_register) {
+            finding.message = who + " adds to a variable that has no value yet";
+            finding.help = "initialise it, such as with `float sum = 0;`";
+        } else {
+            describe_uninitialized(finding, block, origin);
+            if (depends_on_other_blocks(origin)) entry.undefined_address = origin.address;
+        }
+        if (user.detail != origin.op)
+            finding.notes.push_back(
+                {fmt::format("the value {} here", use), locate(block, *user.detail, origin.thread)});
+    });
+    if (depends_on_other_blocks(origin)) block.speculate();
 }
 
 void UndefinedValues::mark_loaded(const Access& access) {
@@ -196,7 +205,7 @@ void UndefinedValues::mark_loaded(const Access& access) {
 void UndefinedValues::require_memory(const Access& access) {
     for (int lane : Lanes(access.mask))
         if (const std::optional<Origin> origin = origin_in_memory(access, lane, 0, access.bytes))
-            if (origin->kind != Origin::Kind::unknown) report(*origin, access.op, "is used");
+            report(*origin, access.op, "is used");
 }
 
 void UndefinedValues::mark_stored(const Access& access) {
@@ -211,7 +220,8 @@ void UndefinedValues::mark_stored(const Access& access) {
             const int offset = element * bytes;
             if (access.found_in == Space::global) {
                 // A vector that is copied whole may have a part that nobody needs.
-                if (source.computed || (wholly & lane_bit[lane]) != 0) report(source, access.op, stored_use);
+                if (source.computed || (wholly & lane_bit[lane]) != 0)
+                    report(source, access.op, "is stored to global memory");
                 continue;
             }
             if (access.region == nullptr) {
@@ -220,10 +230,9 @@ void UndefinedValues::mark_stored(const Access& access) {
                 shadow.defined.clear(access.offsets[lane] + offset, bytes);
                 shadow.holds_undefined_copies = true;
             }
+            const u64 address = access.generic_address(lane) + offset;
             for (int word = 0; word < bytes; word += 4)
-                warp_.block
-                    .undefined_copies[copy_key(access.generic_address(lane) + offset + word, warp_.thread(lane))] =
-                    source;
+                warp_.block.undefined_copies[copy_key(address + word, warp_.thread(lane))] = source;
         }
     }
 }

@@ -15,7 +15,7 @@ struct Origin {
         memory,          ///< Read at `address` before anything wrote it.
         unset_register,  ///< A variable without an initial value.
         absent_lane,     ///< Shuffled from lane `address`, which took no part.
-        unknown,         ///< Read where a block that a sample skipped may have written. It is no fault.
+
     };
 
     const OpDetail* op = nullptr;
@@ -53,6 +53,15 @@ public:
     void require_memory(const Access& access);
 
 private:
+    /// Lanes that took a branch by an undefined value. What they compute until its ways meet is undefined.
+    struct Detour {
+        const Op* branch;
+        int lane;
+        Origin origin;
+    };
+
+    void follow_guard(const Op& op, Mask reached);
+    void end_detours(const Op& op, Mask reached);
     Mask undefined_result(const Op& op, Mask active) const;
     void set_lanes(Slot slot, Mask lanes);
     void report(const Origin& origin, const Op& user, const char* use);
@@ -60,6 +69,7 @@ private:
     Warp& warp_;
     bool any_ = false;
     int slots_in_use_ = 0;
+    std::vector<Detour> detours_;
     std::vector<Mask> lanes_;
     std::vector<std::unique_ptr<std::array<Origin, warp_size>>> origins_;
 };

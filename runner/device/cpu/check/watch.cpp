@@ -39,8 +39,28 @@ void Watch::watch(Region& region, Reach reach) {
     if (!region.shadow) region.shadow = std::make_unique<Shadow>();
     watched_.push_back(&region);
     region.shadow->start_records(region.bytes, reach, use_in(grid_));
-    // String literals are variables too, but no kernel writes them.
-    region.shadow->unknown = grid_.follows_sample && !region.name.starts_with('$') && region.address != grid_.workspace;
+    if (grid_.follows_sample) region.shadow->defined = {};
+}
+
+bool Watch::save() {
+    constexpr u64 most_saved = 32 << 20;
+    u64 bytes = 0;
+    for (const Region* region : watched_) bytes += region->shadow->records_reads ? region->bytes : 0;
+    if (bytes > most_saved) return false;
+    for (Region* region : watched_) {
+        if (!region->shadow->records_reads) continue;
+        const std::span<std::byte> defined = region->shadow->defined.storage(region->bytes);
+        saved_.push_back(
+            {region, {region->host.data(), region->host.data() + region->bytes}, {defined.begin(), defined.end()}});
+    }
+    return true;
+}
+
+void Watch::restore() const {
+    for (const auto& [region, contents, defined] : saved_) {
+        std::ranges::copy(contents, region->host.data());
+        std::ranges::copy(defined, region->shadow->defined.storage(region->bytes).begin());
+    }
 }
 
 Watch::~Watch() {

@@ -12,11 +12,21 @@ public:
     Watch& operator=(const Watch&) = delete;
     ~Watch();
 
+    /// Keeps a copy of all that the kernel may write, unless that is too much. False if it is.
+    bool save();
+    void restore() const;
+
 private:
+    struct Saved {
+        Region* region;
+        Bytes contents, defined;
+    };
+
     void watch(Region& region, Reach reach);
 
     Grid& grid_;
     std::vector<Region*> watched_;
+    std::vector<Saved> saved_;
 };
 
 /// For a block that malloc has just given.

@@ -109,7 +109,8 @@ bool is_in_loop(const Executable& code, const Op& op) {
 
 /// Compilers often work one address out twice.
 bool is_same_value(const Executable& code, Slot a, Slot b, int depth = 4) {
-    const std::vector<const Op*>&of_a = code.writers[Executable::index_of(a)], &of_b = code.writers[Executable::index_of(b)];
+    const std::vector<const Op*>&of_a = code.writers[Executable::index_of(a)],
+                            &of_b = code.writers[Executable::index_of(b)];
     if (a == b || depth == 0 || of_a.size() != 1 || of_b.size() != 1) return a == b;
     const Op &x = *of_a[0], &y = *of_b[0];
     return x.run == y.run && x.mode == y.mode && x.immediate == y.immediate && x.detail->uses.empty() &&
@@ -167,6 +168,53 @@ void classify_loads(Executable& code) {
     }
 }
 
+bool is_arithmetic(const Op& op) {
+    return op.control == Control::none && op.detail->uses.empty() && !op.detail->outputs.empty();
+}
+
+void find_joins(Executable& code) {
+    for (std::size_t i = 0; i < code.ops.size(); ++i) {
+        if (code.ops[i].control != Control::branch || code.ops[i].guard == no_slot) continue;
+        std::size_t next = i, end = i + 1;
+        for (; next < end; ++next) {
+            const Op& op = code.ops[next];
+            if (op.control == Control::branch ? op.immediate <= static_cast<s64>(next) : !is_arithmetic(op)) break;
+            if (op.control == Control::branch) end = std::max<std::size_t>(end, op.immediate);
+        }
+        if (next == end) code.details[i].join = &code.ops[end];
+    }
+}
+
+bool is_steered_by_data(const Executable& code) {
+    std::vector<bool> from_data(code.wide_slots.size());
+    const auto is_data = [&](Slot slot) -> bool { return from_data[Executable::index_of(slot)]; };
+    bool changed = true;
+    const auto mark_outputs = [&](const Op& op) {
+        for (const Slot output : op.detail->outputs) {
+            changed |= !is_data(output);
+            from_data[Executable::index_of(output)] = true;
+        }
+    };
+    while (std::exchange(changed, false)) {
+        for (const Op& op : code.ops) {
+            const OpDetail& detail = *op.detail;
+            const bool loads =
+                !detail.uses.empty() && detail.uses[0].space != Space::constant && detail.uses[0].space != Space::param;
+            if (loads || is_data(op.guard) || std::ranges::any_of(detail.inputs, is_data)) mark_outputs(op);
+            if (is_data(op.guard) && detail.join != nullptr) std::for_each(&op, detail.join, mark_outputs);
+            if (is_data(op.guard) && detail.join == nullptr && !is_arithmetic(op)) return true;
+            // Addresses, masks, barriers' numbers and the targets of jumps come first.
+            if (!is_arithmetic(op) && (op.flow != Flow::warp || !detail.uses.empty()) && is_data(op.in[0])) return true;
+            const bool has_stride =
+                op.flow == Flow::warp ? opcode_of(op) == "wmma" && !detail.uses.empty() : opcode_of(op) == "cp";
+            if ((has_stride && is_data(op.in[1])) ||
+                ((opcode_of(op) == "shfl" || opcode_of(op) == "cp") && is_data(op.in[2])))
+                return true;
+        }
+    }
+    return false;
+}
+
 /// `float sum; sum += x;`. Compilers also leave registers unset on purpose, but not ones that they then add to.
 void find_unset_sums(Executable& code) {
     std::vector<bool> set(code.wide_slots.size());
@@ -190,6 +238,8 @@ void analyse(Executable& code) {
         for (const Slot output : op.detail->outputs) code.writers[Executable::index_of(output)].push_back(&op);
     find_reach(code);
     classify_loads(code);
+    find_joins(code);
+    code.steered_by_data = is_steered_by_data(code);
     find_unset_sums(code);
 }
 

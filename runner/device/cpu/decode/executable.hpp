@@ -60,7 +60,8 @@ struct Executable {
     std::vector<CallSite> calls;
     std::vector<std::vector<u32>> jump_tables;
     std::vector<std::string> refusals;  ///< Why each unsupported instruction is.
-    std::vector<SharedArray> shared;    ///< By window.
+    bool uses_heap = false;
+    std::vector<SharedArray> shared;  ///< By window.
 
     std::vector<bool> wide_slots{false};  ///< One for every slot_bytes of the register file.
     std::vector<Constant> constants;
@@ -74,6 +75,7 @@ struct Executable {
     std::vector<Reach> shared_reach;
     Reach other_reach;  ///< Of global memory, through pointers that are not traced to a parameter.
     bool has_fences = false, has_polls = false;
+    bool steered_by_data = false;  ///< What it loads can change which accesses it makes.
     /// Registers that are added to before anything has set them, and where.
     std::vector<std::pair<Slot, const Op*>> unset_sums;
 

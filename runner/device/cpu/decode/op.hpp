@@ -32,6 +32,7 @@ using Slot = u32;
 constexpr Slot no_slot = 0;
 constexpr Slot slot_bytes = warp_size * sizeof(u32);
 
+struct Op;
 struct Warp;
 
 /// A warp's register file. The bytes at `no_slot` point back to the warp.
@@ -45,7 +46,6 @@ struct Registers {
     Warp& warp() const { return **at<Warp*>(no_slot); }
 };
 
-struct Op;
 /// Runs an operation for the lanes of a mask, which is never empty, and changes no register of another lane.
 using Handler = void (*)(const Op&, Registers, Mask);
 
@@ -85,6 +85,8 @@ struct OpDetail {
     const ptx::Instruction* instruction = nullptr;
     std::vector<Slot> outputs, inputs;
     std::vector<MemoryUse> uses;
+    /// For a branch around nothing but arithmetic: where its two ways meet again.
+    const Op* join = nullptr;
     u32 site = 0;  ///< Its number among the operations that use memory.
 };
 

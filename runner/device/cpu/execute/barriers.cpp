@@ -64,10 +64,7 @@ void Barriers::arrive(Warp& warp, const Op& op, Mask lanes) {
         warp.ready.add(&op + 1, lanes);
     } else {
         warp.at_barrier.add(&op, lanes);
-        if (lanes == warp.live)
-            warp.barrier_of.fill(number);
-        else
-            for (int each : Lanes(lanes)) warp.barrier_of[each] = number;
+        barrier.waiting[warp.index] |= lanes;
     }
     barrier.lanes[warp.index] |= lanes;
     count_warp(number, warp);
@@ -92,13 +89,8 @@ void Barriers::release(u32 number) {
     Mask waiting = 0;
     for (int index : Lanes(barrier.warps)) {
         Warp& warp = *block_.warps[index];
-        Mask here = 0;
-        for (int lane = 0; lane < warp_size; ++lane) here |= warp.barrier_of[lane] == number ? lane_bit[lane] : 0;
-        std::array<Group, warp_size> staying;
-        std::size_t stay = 0;
-        while (!warp.at_barrier.empty()) {
-            const auto [op, lanes] = warp.at_barrier.take_earliest();
-            if ((lanes & ~here) != 0) staying[stay++] = {op, lanes & ~here};
+        const Mask here = std::exchange(barrier.waiting[index], 0);
+        for (const auto [op, lanes] : warp.at_barrier) {
             if ((lanes & here) == 0) continue;
             waiting |= 1U << index;
             warp.ready.add(op + 1, lanes & here);
@@ -109,7 +101,7 @@ void Barriers::release(u32 number) {
                     : to_cell(action_of(*op) == barrier_all ? barrier.failing == 0 : barrier.holding != 0);
             write_lanes(warp.registers, op->out[0], lanes & here, [result](int) { return result; });
         }
-        for (const Group& group : std::span(staying).first(stay)) warp.at_barrier.add(group.op, group.lanes);
+        warp.at_barrier.remove(here);
         // So that the warps go on in their order.
         warp.paused = true;
         barrier.lanes[index] = 0;

@@ -24,7 +24,8 @@ public:
 
 private:
     struct Barrier {
-        std::array<Mask, warp_size> lanes{};  ///< By warp.
+        std::array<Mask, warp_size> lanes{},
+            waiting{};  ///< By warp: those that have arrived, and those of them that stay.
         Mask warps = 0;
         u32 threads = 0;
         u32 holding = 0, failing = 0;  ///< Predicates.

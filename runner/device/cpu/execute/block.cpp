@@ -70,7 +70,7 @@ void Block::start(u64 ordinal_in_launch) {
     for (Region& region : shared) {
         Shadow& shadow = *region.shadow;
         std::fill_n(&shadow.record(0, 0), shadow.granules, 0);
-        if (shadow.defined.tracked()) shadow.defined.clear_all(region.bytes);
+        std::ranges::fill(shadow.defined.storage(region.bytes), std::byte{0});
         shadow.holds_undefined_copies = false;
     }
 }

@@ -60,11 +60,12 @@ void Warp::run_collective(const Op& op, Mask lanes) {
 
 void Warp::run_waiting(Mask lanes) {
     Groups leaving;
-    for (const Group& group : std::exchange(converging, {})) {
+    for (const Group& group : converging) {
         leaving.add(group.op, group.lanes & lanes);
-        converging.add(group.op, group.lanes & ~lanes);
+
         ready.add(group.op + 1, group.lanes & lanes);
     }
+    converging.remove(lanes);
     if (leaving.earliest().lanes == lanes) return run_collective(*leaving.earliest().op, lanes);
 
     // Each branch has registers of its own.

@@ -38,6 +38,7 @@ struct Grid {
     bool parallel = false;  ///< Set before a second host thread starts.
     std::atomic<bool> stopped = false;
     std::atomic<bool> saw_global_race = false;
+    bool can_start_again = false;  ///< On one thread, if a race makes the result depend on their timing.
     bool any_speculative = false;  ///< A sample runs on one host thread.
 
     /// The index of the block that was started as this one in turn.

@@ -18,14 +18,18 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr s64 block_slice = 1 << 16;
-/// A launch runs on one thread for this long. A short one then needs no other, and a race between its first blocks is
-/// reported in the same words every time.
+/// A launch runs on one thread for this long, so that a short one starts no other.
 constexpr s64 instructions_alone = 1 << 16;
 constexpr auto progress_interval = 200ms;
 
-/// As many blocks as an H100 holds at once, for kernels whose blocks wait for each other.
+/// As many blocks as an H100 holds at once, for kernels whose blocks wait for each other, within 1 GiB of registers.
 u64 most_resident(const Grid& grid) {
-    return grid.launch.cooperative ? grid.blocks : 132 * std::min<u64>(32, 2048 / round_up(grid.threads, warp_size));
+    if (grid.launch.cooperative) return grid.blocks;
+    const u64 warps = ceil_div(grid.threads, warp_size);
+    u64 shared = grid.launch.shared_bytes;
+    for (const SharedArray& array : grid.code.shared) shared += array.bytes;
+    const u64 on_each_sm = std::clamp<u64>(std::min(64 / warps, (228 << 10) / shared), 1, 32);
+    return std::clamp<u64>((1 << 30) / (warps * grid.code.register_bytes()), 132, 132 * on_each_sm);
 }
 
 /// One host thread's share.
@@ -169,6 +173,8 @@ private:
         if (&worker == &first_ && !grid_.parallel && host_threads_ > 1 && worker.executed >= instructions_alone &&
             claimed_ < to_start_ && !grid_.saw_global_race)
             start_helpers();
+
+        if (grid_.parallel && grid_.can_start_again && grid_.saw_global_race) grid_.stopped = true;
 
         // Small blocks are many, and would all contend for what follows.
         if (worker.executed - worker.supervised < 4096) return;

@@ -47,6 +47,13 @@ public:
     const Group& earliest() const { return groups_[count_ - 1]; }
     Group take_earliest() { return groups_[--count_]; }
 
+    void remove(Mask lanes) {
+        int kept = 0;
+        for (const Group group : *this)
+            if ((group.lanes & ~lanes) != 0) groups_[kept++] = {group.op, group.lanes & ~lanes};
+        count_ = kept;
+    }
+
     void add(const Op* op, Mask lanes) {
         if (lanes == 0) return;
         int place = count_;
@@ -114,7 +121,6 @@ struct Warp {
     Groups yielded;     ///< They wait in a loop, and run again after the others have.
     Groups converging;  ///< At a collective that names lanes which are not there yet.
     Groups at_barrier;
-    std::array<u8, warp_size> barrier_of{};
 
     alignas(64) std::array<std::array<u32, warp_size>, 3> thread_index{};
     std::vector<Stack> stacks;  ///< Empty if the kernel needs none.

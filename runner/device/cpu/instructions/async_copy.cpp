@@ -8,6 +8,15 @@
 namespace runner::cpu {
 namespace {
 
+constexpr std::size_t most_pending = 1024;
+
+void land(PendingCopy& copy, Registers registers, Mask lanes) {
+    if ((lanes &= copy.lanes) == 0) return;
+    store_lanes(*copy.op, registers, lanes, Space::shared, copy.addresses.data(), AccessMode::of(*copy.op).bytes(),
+                copy.values.data());
+    copy.lanes &= ~lanes;
+}
+
 /// Inputs: the destination, the source, and how many bytes to take from it. The rest become zero.
 void start_copy(const Op& op, Registers registers, Mask mask) {
     Warp& warp = registers.warp();
@@ -41,6 +50,10 @@ void start_copy(const Op& op, Registers registers, Mask mask) {
         if (access.mask != 0 && access.watched) observe_pending_store(access, copy.values.data());
     }
     warp.pending_copies.push_back(copy);
+    if (warp.pending_copies.size() > most_pending) {
+        land(warp.pending_copies.front(), registers, all_lanes);
+        warp.pending_copies.erase(warp.pending_copies.begin());
+    }
 }
 
 void commit_copies(const Op& /*op*/, Registers registers, Mask mask) {
@@ -54,10 +67,7 @@ void wait_for_copies(const Op& op, Registers registers, Mask mask) {
         Mask due = 0;
         for (int lane : Lanes(mask & copy.lanes))
             due |= warp.committed_copies[lane] - copy.group[lane] > op.mode ? lane_bit[lane] : 0;
-        if (due != 0)
-            store_lanes(*copy.op, registers, due, Space::shared, copy.addresses.data(),
-                        AccessMode::of(*copy.op).bytes(), copy.values.data());
-        copy.lanes &= ~due;
+        land(copy, registers, due);
     }
     std::erase_if(warp.pending_copies, [](const PendingCopy& copy) { return copy.lanes == 0; });
 }

@@ -64,7 +64,7 @@ void pass(Stack& stack, const Stack::Frame& to, const std::vector<Extent>& targe
 void call(const Op& op, Registers registers, Mask mask) {
     Warp& warp = registers.warp();
     const Executable& code = warp.code;
-    // Undefined values are not followed through arguments.
+    // Undefined values are not followed through arguments and results.
     if (!warp.block.undefined_copies.empty()) warp.block.speculate();
     for (int lane : Lanes(mask)) {
         const u64 index = read_lane<u64>(registers, op.in[0], lane) - function_address(0);
@@ -154,6 +154,7 @@ void decode_call(Decoder& decoder) {
     emit_transfer(decoder, handler, {decoder.source(target, b64_type)}, code.calls.size());
     // So that what a system call reads has a place in the race checker's records.
     if (external) decoder.builder().last_detail().uses.push_back({no_slot, Space::local, 1, false});
+    code.uses_heap |= external && (name == "malloc" || name == "free");
     code.calls.push_back(std::move(site));
 }
 

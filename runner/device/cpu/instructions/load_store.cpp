@@ -27,6 +27,7 @@ void load(const Op& op, Registers registers, Mask mask) {
         if (access.contiguous)
             std::memcpy(&values, access.bytes_of(0), sizeof values);
         else
+#pragma GCC unroll 32
             for (int lane = 0; lane < warp_size; ++lane) std::memcpy(&values[lane], access.bytes_of(lane), bytes);
         if (access.watched) after_read(access, &values, bytes, sizeof(T));
     } else {

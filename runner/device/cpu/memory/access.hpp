@@ -51,12 +51,12 @@ struct Access {
     Mask aim_at_first(Mask lanes) {
         const u64 first = addresses[std::countr_zero(lanes)];
         const Target target = target_of(warp.block, space, first);
-        if (target.region == nullptr || target.region->bytes < static_cast<u64>(bytes))
-            return aim_lane_by_lane(target, lanes);
+        const u64 size = bytes, available = target.region != nullptr ? target.region->bytes : 0;
+        if (available < size) return aim_lane_by_lane(target, lanes);
 
         // A GPU ignores the high half of an address in shared memory.
         const u64 kept = space == Space::shared ? all_lanes : ~u64{0};
-        const u64 size = bytes, last = target.region->bytes - size, first_offset = (first - target.start) & kept;
+        const u64 last = available - size, first_offset = (first - target.start) & kept;
         if (lanes == all_lanes)
             for (int lane = 0; lane < warp_size; ++lane) offsets[lane] = (addresses[lane] - target.start) & kept;
         else
