@@ -28,8 +28,9 @@ std::vector<std::string_view> lines_of(std::string_view text) {
     return lines;
 }
 
-/// YAML allows tabs on blank lines and before comments, but yaml-cpp does not.
-std::string without_idle_tabs(std::string text) {
+/// What YAML allows and yaml-cpp does not: lines that end in CR alone, and tabs on blank lines and before comments.
+std::string normalised(std::string text) {
+    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     for (const std::string_view line : lines_of(text)) {
         if (!trim(line).empty() && !trim(line).starts_with('#')) continue;
         const auto begin = text.begin() + (line.data() - text.data());
@@ -45,7 +46,7 @@ public:
         : file_(std::make_shared<const std::string>(file)), lines_(lines_of(text)), traps_(find_traps(lines_)) {
         for (const Trap& trap : traps_) {
             if (trap.kind == Trap::Kind::nesting) refuse_nesting({file, trap.line});
-            if (trap.kind == Trap::Kind::tab) refuse({file, trap.line}, trap.message, trap.help);
+            if (trap.kind == Trap::Kind::certain) refuse({file, trap.line}, trap.message, trap.help);
         }
     }
 
@@ -247,9 +248,10 @@ const Node::Entry* Node::find(std::string_view key) const {
     return found == entries.end() ? nullptr : &*found;
 }
 
-Node::Pointer parse_yaml(std::string_view text, const std::string& file) {
+Node::Pointer parse_yaml(std::string_view written, const std::string& file) {
+    const std::string text = normalised(std::string(written));
     Builder builder(text, file);
-    std::istringstream stream(without_idle_tabs(std::string(text)));
+    std::istringstream stream(text);
     try {
         YAML::Parser parser(stream);
         // A closing `---` is a second, empty document. After a stray comma the parser gives empty ones for ever.

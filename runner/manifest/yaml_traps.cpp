@@ -11,6 +11,7 @@ namespace runner::manifest {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
+constexpr std::string_view no_break_space = "\xc2\xa0";
 
 bool is_one_of(char c, std::string_view set) { return set.find(c) != npos; }
 
@@ -45,8 +46,13 @@ private:
         if (indent.size() > block_indent_) return;
         block_indent_ = npos;
         if (depth_ == 0 && indent.find('\t') != npos)
-            traps_.push_back({Trap::Kind::tab, number_, "this line is indented with a tab, which YAML does not allow",
-                              "indent with spaces: replace each tab by two spaces"});
+            refuse_line("this line is indented with a tab, which YAML does not allow",
+                        "indent with spaces: replace each tab by two spaces");
+        if (rest_.starts_with("```")) refuse_line("this line is a Markdown fence, not YAML", "remove it");
+        if (rest_.starts_with(no_break_space) ||
+            rest_.substr(0, rest_.find('#')).find(fmt::format(":{}", no_break_space)) != npos)
+            refuse_line("this line has a no-break space (U+00A0), as text copied from a web page may",
+                        "replace each by a plain space");
 
         cured_.clear();
         message_.clear();
@@ -59,6 +65,10 @@ private:
             traps_.push_back({Trap::Kind::unquoted, number_, message_,
                               cured_.size() > longest_cure ? "put it in quotes"
                                                            : fmt::format("put it in quotes: {}", trim(cured_))});
+    }
+
+    void refuse_line(const char* message, const char* help) {
+        traps_.push_back({Trap::Kind::certain, number_, message, help});
     }
 
     void scan_token() {

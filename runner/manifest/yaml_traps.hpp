@@ -9,7 +9,11 @@ namespace runner::manifest {
 
 /// A line that YAML does not read as its author meant.
 struct Trap {
-    enum class Kind { tab, unquoted, nesting };
+    enum class Kind {
+        certain,
+        unquoted,  ///< Only a guess, to explain an error of the parser's.
+        nesting,
+    };
 
     Kind kind = Kind::unquoted;
     int line = 0;

@@ -92,7 +92,7 @@ Bindings bind(const Translation& translation, const ExpressionScope& scope, int 
         const std::string type = cuda_name_of(constant.type);
         bindings.declarations += fmt::format(
             "const auto {} = runner::constant_from<{}>(runner_words.at + {});\n", identifier_for(constant.name),
-            type.ends_with(']')
+            type.ends_with(']') || (constant.type.lanes > 1 && constant.name.find('.') != std::string::npos)
                 ? fmt::format("runner::Lanes<{}, {}>", facts_of(constant.type.scalar).cuda, constant.type.lanes)
                 : type,
             bindings.words);

@@ -47,13 +47,15 @@ std::string refusal_under_caps(const std::string& text) {
 
 TEST_CASE("manifest yaml: files as people save them mean the same") {
     const std::string clean = "source: k.cu\nblockDim: [16, 8]\nargs:\n  - name: a\n    shape: [4]\n    init: i % 7\n";
-    std::string windows = "\xef\xbb\xbf", utf16 = "\xff\xfe";
+    std::string windows = "\xef\xbb\xbf", utf16 = "\xff\xfe", old_mac;
     for (const char c : clean) {
         windows += c == '\n' ? "\r\n" : std::string(1, c);
         utf16 += {c, '\0'};
+        old_mac += c == '\n' ? '\r' : c;
     }
     for (const std::string& text : std::vector<std::string>{
-             clean, windows, utf16, "# caf\xe9 \xff\n" + clean, "---\n" + clean + "---\n", clean + "\t\n\t# note\n",
+             clean, windows, utf16, old_mac, "# caf\xe9 \xff\n" + clean, "---\n" + clean + "---\n",
+             clean + "\t\n\t# note\n",
              "source:\tk.cu\nblockDim: ['16', \"8\"]\nargs:\n- name: a\n  shape: '4'\n  init: >\n    i %\n    7",
              "x-input: &input {shape: [9], init: i % 7}\nsource: k.cu\nblockDim: 16x8\nargs: [{shape: 4, <<: *input, "
              "name: a}]",
@@ -89,6 +91,10 @@ TEST_CASE("manifest yaml: a mistake gets its line and its cure") {
     const struct {
         std::string text, line, cure;
     } cases[] = {
+        {"blockDim:\xc2\xa0"
+         "1",
+         "2", "no-break space"},
+        {"```", "2", "Markdown fence"},
         {"blokDim: 1", "2", "did you mean `blockDim`?"},
         {"args:\n  - name: a\n    size: 4", "4", "did you mean `shape`?"},
         {"shape: 4", "2", "it belongs to an argument"},
