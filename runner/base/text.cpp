@@ -31,6 +31,8 @@ std::size_t distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string suggest_spelling(std::string_view word, const std::vector<std::string>& candidates) {
+    constexpr std::size_t longest_word = 100;  // The search is quadratic.
+    if (word.size() > longest_word) return "";
     const std::string* best = nullptr;
     std::size_t least = std::max<std::size_t>(word.size() / 3, 1) + 2;
     for (const std::string& candidate : candidates) {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "base/text.hpp"
@@ -197,10 +198,14 @@ private:
         if (!root_) root_ = node;
     }
 
+    static void check_size(std::size_t keys, const Location& location) {
+        if (keys > limit::entries)
+            refuse(location, fmt::format("this mapping has more keys than the limit of {}", limit::entries));
+    }
+
     static void check_key(const Node& map, const Node& key) {
         if (key.kind != Node::Kind::scalar) refuse(key.location(), "a key must be a word");
-        if (map.entries.size() >= limit::entries)
-            refuse(key.location(), fmt::format("this mapping has more keys than the limit of {}", limit::entries));
+        check_size(map.entries.size() + 1, key.location());
         const Node::Entry* earlier = map.find(key.text);
         if (!earlier || key.text == "<<") return;
         refuse(key.location(),
@@ -214,6 +219,8 @@ private:
         if (!map.find("<<")) return;
         const Node written = map;
         map.entries.clear();
+        std::set<std::string_view> keys;
+        for (const Node::Entry& entry : written.entries) keys.insert(entry.key->text);
         for (const Node::Entry& entry : written.entries) {
             if (entry.key->text != "<<") {
                 map.entries.push_back(entry);
@@ -223,11 +230,9 @@ private:
                  entry.value->kind == Node::Kind::list ? entry.value->items : std::vector{entry.value}) {
                 if (from->kind != Node::Kind::map)
                     refuse(entry.key->location(), "`<<` takes the alias of a mapping, such as `*input`");
-                for (const Node::Entry& merged : from->entries) {
-                    if (written.find(merged.key->text) || map.find(merged.key->text)) continue;
-                    check_key(map, *merged.key);
-                    map.entries.push_back(merged);
-                }
+                for (const Node::Entry& merged : from->entries)
+                    if (keys.insert(merged.key->text).second) map.entries.push_back(merged);
+                check_size(map.entries.size(), entry.key->location());
             }
         }
     }
