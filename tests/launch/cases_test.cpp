@@ -120,6 +120,7 @@ TEST_CASE("cases: a fix's lines work in place of the manifest's own") {
 
 TEST_CASE("cases: unwritten and wrong output comes with its likely cause") {
     CHECK(contains(cause_in("grid-truncated-tail"), "rounded down: gridDim.x is 12, which reaches 192 of 200"));
+    CHECK(contains(cause_in("product-grid-truncated"), "rounded down"));
     CHECK(contains(cause_in("grid-axes-swapped"), "x and y are swapped"));
     CHECK(contains(cause_in("block-below-constant"), "blockDim.x of 256, not 128"));
     CHECK(contains(cause_in("reduction-of-200"), "power of two"));

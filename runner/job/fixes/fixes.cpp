@@ -18,12 +18,12 @@ std::size_t writer_of(const Plan& plan, const std::string& buffer) {
     return plan.steps.size() - 1;
 }
 
-void add_causes(Result& result, const Attempt& original, bool mended) {
+void add_causes(Result& result, const Attempt& original, const std::optional<Fix>& fix) {
     std::vector<std::string> given;
     for (Finding& finding : result.findings) {
         if (!finding.coverage || finding.code == Code::input_modified) continue;
         const StepUnderStudy study(original, writer_of(original.plan, finding.argument));
-        const std::string cause = likely_cause(study.failure(), finding, mended);
+        const std::string cause = likely_cause(study.failure(), finding, fix);
         if (cause.empty() || std::find(given.begin(), given.end(), cause) != given.end()) continue;
         given.push_back(cause);
         finding.notes.push_back({"likely cause: " + cause});
@@ -42,10 +42,11 @@ void explain_and_fix(Result& result, const PlanRequest& request, const Plan* pla
     Attempt original{request, *plan, result};
     original.result.status = status_of(result.findings, Status::fail);
     const SearchOutcome outcome = search_for_fix(original, trial);
-    add_causes(result, original, outcome.mended && outcome.mended->result.status == Status::pass);
+    const std::optional<Fix> fix =
+        outcome.mended ? std::optional(describe_fix(original, *outcome.mended)) : std::nullopt;
+    add_causes(result, original, fix);
 
-    if (outcome.mended) {
-        const Fix fix = describe_fix(original, *outcome.mended);
+    if (fix) {
         for (Finding& finding : result.findings)
             if (is_error(finding.code) || finding.code == Code::unused_axis) finding.fix = fix;
     } else if (outcome.legal_but_failed) {

@@ -53,6 +53,7 @@ public:
             meet_the_limits();
         } else {
             round_the_block();
+            fit_the_block();
             guess_at_coverage();
         }
         return std::move(candidates_);
@@ -112,21 +113,25 @@ private:
         Dim3 first = launch_.block, last = launch_.block, by_shared = launch_.block, by_guard = launch_.block;
         const bool overflows_shared = rejected_ || failure_.has(Code::out_of_bounds, "shared");
         for (int axis = 0; axis < 3; ++axis) {
-            std::vector<std::int64_t> tiles = indexing_.tile_extents(axis);
-            if (!tiles.empty()) first[axis] = tiles.front(), last[axis] = *std::max_element(tiles.begin(), tiles.end());
+            // Threads that loop over their tile are right in any block, and a loop that runs only once hides its bugs.
+            if (indexing_.loops_by(block_size(axis)) && !overflows_shared) continue;
+            const bool adapts = facts_.reads_block_size[axis];
+            const std::vector<std::int64_t> tiles = indexing_.tile_extents(axis);
+            if (!tiles.empty() && !adapts) first[axis] = tiles.front();
+            if (!tiles.empty() && !(adapts && failure_.has(Code::race)))
+                last[axis] = *std::max_element(tiles.begin(), tiles.end());
             if (const std::optional<std::int64_t> room = indexing_.shared_extent(axis))
                 if (*room > by_shared[axis] ? short_of_threads_ : overflows_shared) by_shared[axis] = *room;
             if (const std::optional<std::int64_t> wanted = indexing_.guarded_extent(axis))
-                if (!facts_.reads_block_size[axis] && (rejected_ || (short_of_threads_ && *wanted > by_guard[axis])))
-                    by_guard[axis] = *wanted;
+                if (rejected_ ? !adapts : short_of_threads_ && *wanted > by_guard[axis]) by_guard[axis] = *wanted;
         }
-        // A thread that loops over its tile makes any smaller block right, and a race in it the kernel's own.
-        const bool loops_over_tile = facts_.reads_block_size != ptx::KernelFacts::Axes{} && failure_.has(Code::race);
-        const bool guards_its_row = first == by_guard && by_guard.y * by_guard.z == 1;
-        if (!loops_over_tile && !guards_its_row)
+        const bool guards_its_row = by_guard != launch_.block && first == by_guard && by_guard.y * by_guard.z == 1;
+        if (!guards_its_row)
             for (const Dim3& block : {first, last}) offer_block(block, "make the block the size of the kernel's tile");
         offer_block(by_shared, "make the block the size of the kernel's shared array", rejected_);
-        if (by_guard != launch_.block && by_guard.y * by_guard.z == 1) by_guard.x = round_up(by_guard.x, warp_size);
+        if (by_guard != launch_.block && by_guard.y * by_guard.z == 1)
+            by_guard.x =
+                round_up(facts_.barriers > 0 ? std::bit_ceil<std::uint64_t>(by_guard.x) : by_guard.x, warp_size);
         offer_block(by_guard, "give the block a thread for each element");
     }
 
@@ -170,13 +175,34 @@ private:
     }
 
     void fit_the_grid() {
-        for (const Dim3& grid : indexing_.grids_for(launch_)) {
+        for (Dim3 grid : indexing_.grids_for(launch_)) {
+            // A loop that strides by the grid covers the data with any grid; a larger one would only hide its bugs.
+            for (int axis = 0; axis < 3; ++axis)
+                if (indexing_.loops_by(grid_size(axis)) && !rejected_) grid[axis] = launch_.grid[axis];
             const bool grows = any_above(grid, launch_.grid), shrinks = any_above(launch_.grid, grid);
             if (!rejected_ && !past_the_end_ && !(grows && short_of_threads_)) continue;
             offer_grid(grid, grid == swapped(launch_.grid, 0, 1) && grows ? "swap the grid's axes"
                              : shrinks                                    ? "fit the grid to the data"
                                                                           : "round the grid up");
+            Launch fitted = launch_;
+            fitted.grid = grid;
+            if (!rejected_ && !is_legal(fitted, failure_.on))
+                for (const Launch& launch : refitted(fitted, failure_))
+                    offer_fitted(launch, "refit the block to cover the data");
         }
+    }
+
+    /// Where the grid may be right, and the block the part that does not match it.
+    void fit_the_block() {
+        const Dim3 needed = indexing_.grids_for(launch_).front();
+        Launch launch = launch_;
+        for (int axis = 0; axis < 3; ++axis)
+            launch.block[axis] = size_of({launch_.block[axis], needed[axis]}) / launch_.grid[axis];
+        const bool even =
+            size_of(launch.block) % warp_size == 0 && std::has_single_bit(static_cast<std::uint64_t>(launch.block.x));
+        if (even && !indexing_.loops_by(block_sizes | grid_sizes) && failure_.has(Code::mismatch) &&
+            !failure_.has(Code::race) && needed != launch_.grid)
+            offer_block(launch.block, "fit the block to the grid and the data", true);
     }
 
     void meet_the_limits() {
@@ -222,6 +248,8 @@ private:
             return block;
         };
         const auto extent = static_cast<std::uint64_t>(launch_.block[axis]);
+        if (facts_.uses_warp_primitives && launch_.block.x % warp_size != 0 && launch_.block.y % warp_size == 0)
+            offer_block(swapped(launch_.block, 0, 1), "swap the block's axes, so that a warp lies along x");
         if (facts_.uses_warp_primitives && threads % warp_size != 0)
             offer_block(with_extent(round_up(launch_.block[axis], warp_size)), "round the block up to whole warps");
         const bool cooperates = facts_.barriers > 0 && (facts_.static_shared_bytes > 0 || facts_.uses_dynamic_shared);
@@ -243,7 +271,9 @@ private:
         Dim3 one_more = launch_.grid, scaled = launch_.grid;
         bool unknown = false;
         for (int axis = 0; axis < 3; ++axis) {
-            if (!facts_.reads_block_index[axis] || indexing_.reach(axis, launch_)) continue;
+            if (!facts_.reads_block_index[axis] || indexing_.reach(axis, launch_) ||
+                indexing_.loops_by(grid_size(axis)))
+                continue;
             ++one_more[axis];
             if (!std::exchange(unknown, true)) scaled[axis] = grown_by_coverage(scaled[axis]);
         }

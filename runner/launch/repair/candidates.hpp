@@ -29,8 +29,8 @@ struct Candidate {
 /// targets' limits.
 std::vector<Candidate> candidates_for(const Failure& failure);
 
-/// Why elements were left unwritten or wrong, as far as the launch and the pattern tell. `mended` says that another
-/// launch passed, so the kernel is not to blame.
-std::string likely_cause(const Failure& failure, const Finding& finding, bool mended);
+/// Why elements were left unwritten or wrong, as far as the launch and the pattern tell. With a fix that
+/// passed, the kernel is not to blame.
+std::string likely_cause(const Failure& failure, const Finding& finding, const std::optional<Fix>& fix);
 
 }  // namespace runner

@@ -17,7 +17,7 @@ std::string short_grid(const Failure& failure) {
     bool by_one = true;
     for (int axis = 0; axis < 3; ++axis) {
         const std::optional<Indexing::Reach> reach = failure.indexing.reach(axis, launch);
-        if (!reach || facts_of(failure.on.front()).reads_grid_size[axis]) continue;
+        if (!reach || failure.indexing.loops_by(grid_size(axis))) continue;
         needed[axis] = reach->blocks();
         if (needed[axis] <= launch.grid[axis]) continue;
         by_one = by_one && needed[axis] == launch.grid[axis] + 1;
@@ -38,12 +38,12 @@ std::string wrong_block(const Failure& failure, bool mended) {
     const Dim3& block = failure.launch.block;
     const ptx::KernelFacts& facts = facts_of(failure.on.front());
     for (int axis = 0; axis < 3; ++axis) {
-        if (facts.reads_block_size[axis]) continue;
+        if (mended ? failure.indexing.loops_by(block_size(axis)) : facts.reads_block_size[axis]) continue;
         const std::vector<std::int64_t> tiles = failure.indexing.tile_extents(axis);
-        if (mended && !tiles.empty() && tiles.front() != block[axis])
+        const std::optional<std::int64_t> wanted = failure.indexing.guarded_extent(axis);
+        if (mended && !tiles.empty() && tiles.front() != block[axis] && tiles.front() != wanted)
             return fmt::format("the kernel is written for a blockDim.{} of {}, not {}", axis_name(axis), tiles.front(),
                                block[axis]);
-        const std::optional<std::int64_t> wanted = failure.indexing.guarded_extent(axis);
         if (wanted > block[axis] && (mended || !facts.reads_block_index[axis]))
             return fmt::format("the kernel needs a thread in the block for each of {} elements, and blockDim.{} is {}",
                                *wanted, axis_name(axis), block[axis]);
@@ -84,10 +84,12 @@ std::string by_pattern(const Finding& finding) {
 
 }  // namespace
 
-std::string likely_cause(const Failure& failure, const Finding& finding, bool mended) {
+std::string likely_cause(const Failure& failure, const Finding& finding, const std::optional<Fix>& fix) {
+    const bool mended = fix && fix->verified;
+    const bool block_mended = mended && (fix->launch.block != failure.launch.block || !fix->set.empty());
     if (const std::optional<std::string> flaw = failure.indexing.flaw()) return *flaw;
     if (failure.has(Code::unused_axis)) return "threads on the unused axis repeat work in place of doing more of it";
-    for (const std::string& cause : {wrong_block(failure, mended), short_grid(failure)})
+    for (const std::string& cause : {mended && !block_mended ? "" : wrong_block(failure, mended), short_grid(failure)})
         if (!cause.empty()) return cause;
 
     for (const Code code : {Code::race, Code::out_of_bounds, Code::uninitialized_read})

@@ -92,7 +92,12 @@ public:
                 load_parameter_vector(instruction);
             } else if (Known result = evaluate(instruction)) {
                 // The first value stands: a later one is a loop's next turn, or another branch's.
-                if (Known& known = values_[instruction.operands[0].name]; !known) known = std::move(result);
+                Known& known = values_[instruction.operands[0].name];
+                if (!known)
+                    known = std::move(result);
+                else if (const Polynomial step = result->number + known->number * -1;
+                         known->number.uses(indices) && !step.uses(indices))
+                    note(IndexUse::Kind::stride, step);
             }
         }
         return std::move(uses_);

@@ -28,6 +28,7 @@ struct IndexUse {
         load,
         store,
         shared,  ///< An access to a static __shared__ array.
+        stride,  ///< i += blockDim.x; `excess` is then the step.
     };
 
     Kind kind = Kind::guard;

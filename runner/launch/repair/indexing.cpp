@@ -101,7 +101,10 @@ std::vector<std::int64_t> Indexing::tile_extents(int axis) const {
             add_once(extents, whole(-use.excess.at({.block = {0, 0, 0}})));
         const bool tiled = use.kind != Kind::shared && use.excess.uses(block_indices);
         const std::optional<std::int64_t> tile = tiled ? fixed_extent(use.excess, axis) : std::nullopt;
-        if (!tile || !outer_step(use.excess, thread_index(axis), {})) continue;
+        // A step that another thread index takes is a row of the data, not a tile.
+        const std::optional<double> outer = outer_step(use.excess, thread_index(axis), {});
+        const auto steps_by_block = [&](int other) { return outer == use.excess.slope(block_index(other)).at(); };
+        if (!tile || !(steps_by_block(0) || steps_by_block(1) || steps_by_block(2))) continue;
         // The same store again further on is this thread's next element; the threads in between fill the gap.
         const double step = use.excess.slope(thread_index(axis)).at();
         std::int64_t extent = *tile;
@@ -133,6 +136,12 @@ std::optional<std::int64_t> Indexing::guarded_extent(int axis) const {
         if (use.kind == Kind::guard && !use.excess.uses(block_indices))
             largest = std::max(largest, fixed_extent(use.excess, axis));
     return largest;
+}
+
+bool Indexing::loops_by(Variables sizes) const {
+    return std::any_of(uses_.begin(), uses_.end(), [&](const IndexUse& use) {
+        return use.kind == Kind::stride && use.excess.uses(sizes) && use.excess.at() > 0;
+    });
 }
 
 std::optional<std::string> Indexing::flaw() const {

@@ -38,6 +38,9 @@ public:
     /// The extent that a test of the thread index alone asks for, such as threadIdx.x < columns.
     std::optional<std::int64_t> guarded_extent(int axis) const;
 
+    /// Whether a loop steps an index forward by one of these variables.
+    bool loops_by(Variables sizes) const;
+
     /// A mistake in the index itself, which a launch could hide but not mend.
     std::optional<std::string> flaw() const;
 
