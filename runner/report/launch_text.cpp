@@ -47,7 +47,7 @@ std::string describe_waves(const Launch& launch, const Occupancy& occupancy) {
         return fmt::format("1, which leaves {} of the {} SMs idle", occupancy.sm_count - blocks, occupancy.sm_count);
     if (blocks < wave) return fmt::format("1, with {} of the {} blocks that would fit", blocks, wave);
     return fmt::format(
-        "{} of {} blocks, {}", blocks / wave, wave,
+        "{} full, of {} blocks each, {}", blocks / wave, wave,
         occupancy.tail_blocks == 0 ? "and no tail" : "then a tail of " + counted(occupancy.tail_blocks, "block"));
 }
 
