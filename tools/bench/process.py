@@ -23,6 +23,7 @@ PR_SET_CHILD_SUBREAPER = 36
 class Finished:
     output: str
     seconds: float
+    settled_seconds: float  # Until the last of its processes has ended too.
     cpu_seconds: float  # Of all its processes.
     peak_bytes: int  # The sum of its processes' peaks; 0 unless it was asked for.
 
@@ -82,12 +83,13 @@ def run(
         seconds = time.perf_counter() - start
         process.returncode = os.waitstatus_to_exitcode(status)
         cpu_seconds = usage.ru_utime + usage.ru_stime + reap()
+        settled_seconds = time.perf_counter() - start
         output.seek(0)
         errors.seek(0)
         if process.returncode != exit_code:
             words = shlex.join(map(str, command))
             raise Failed(f"{words} exited with {process.returncode}\n{output.read()[-1500:]}{errors.read()[-1500:]}")
-        return Finished(output.read(), seconds, cpu_seconds, sum(peaks.values()))
+        return Finished(output.read(), seconds, settled_seconds, cpu_seconds, sum(peaks.values()))
 
 
 def side_by_side(repeats: int, *contestants: Callable[[], Finished]) -> list[float]:

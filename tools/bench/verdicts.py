@@ -1,5 +1,6 @@
 """From a command to a verdict on a GPU, as whole processes."""
 
+import statistics
 from collections.abc import Iterator
 from functools import partial
 
@@ -15,6 +16,9 @@ def start(machine: Machine) -> Iterator[Row]:
     floor, warm, empty = side_by_side(9, machine.floor, matmul, partial(matmul, empty_cache=True))
     yield within("warm cache, over the floor", warm, floor, 1.10)
     yield within("empty cache, over the floor", empty, floor, 1.35)
+    # The runner exits while its worker is still giving up the context, which the floor waits for.
+    settled = statistics.median(matmul().settled_seconds for _ in range(5))
+    yield Row("warm cache, until its worker has ended too", seconds(settled), seconds(floor), f"{settled / floor:.3f}x")
 
     need_module("cupy")
     ours, cupy = side_by_side(3, matmul, partial(peer_script, "cupy_matmul.py", "1024", "cupy"))

@@ -1,4 +1,4 @@
-"""Launches kernels on random data, for a profiler to time: `cupy_launch.py JSON TIMES`. bench/timing.py has the JSON."""
+"""Launches kernels on random data, for a profiler to time: `cupy_launch.py JSON TIMES`. See bench/timing.py."""
 
 import json
 import pathlib
