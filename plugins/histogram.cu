@@ -14,7 +14,7 @@ __device__ void histogram_count(Count& bin) {
 }
 
 template <class Count, class Key>
-__global__ void histogram(runner::Output<Count> bins, runner::Tensor<Key> keys) {
+RUNNER_EXACT __global__ void histogram(runner::Output<Count> bins, runner::Tensor<Key> keys) {
     for (runner::Index k : runner::each(keys.size)) {
         const double key = keys[k];
         if (key >= 0 && key < bins.size) histogram_count(bins[runner::Index(key)]);

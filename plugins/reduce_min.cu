@@ -2,7 +2,7 @@
 #pragma once
 
 template <class T>
-__device__ auto reduce_min(runner::Element at, runner::Tensor<T> a, runner::Line line) {
+RUNNER_EXACT __device__ auto reduce_min(runner::Element at, runner::Tensor<T> a, runner::Line line) {
     using Value = runner::Value<T>;
     return at.reduce(
         line.count, a[line.first], [&](runner::Index k) { return Value(a.data[line[k]]); },

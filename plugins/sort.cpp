@@ -4,7 +4,7 @@
 #include <algorithm>
 
 template <class Result, class T>
-void sort(runner::Output<Result> out, runner::Tensor<T> a, bool descending = false) {
+RUNNER_EXACT void sort(runner::Output<Result> out, runner::Tensor<T> a, bool descending = false) {
     if (!runner::require(out.size == a.size, "the result of sort(a) must have the shape of a")) return;
     Result* const end = std::copy_n(a.data, a.size, out.data);
     for (Result* line = out.data; line != end; line += a.extent(-1)) {

@@ -2,7 +2,7 @@
 #pragma once
 
 template <class T>
-__device__ runner::Value<T> transpose(runner::Element at, runner::Tensor<T> a) {
+RUNNER_EXACT __device__ runner::Value<T> transpose(runner::Element at, runner::Tensor<T> a) {
     if (!runner::require(a.rank >= 2, "transpose(a) needs a shape of two or more axes for a")) return {};
     const runner::Index rows = a.extent(-2), columns = a.extent(-1);
     if (!runner::require(at.size == a.size && (at.rank == 1 || (at.extent(-2) == columns && at.extent(-1) == rows)),

@@ -60,6 +60,8 @@ struct BufferFacts {
 struct Sample {
     std::int64_t warp_instructions = 0;
     std::int64_t max_blocks = 0;
+    /// If not 0: once the first and last blocks and this many instructions have run, no further block is started.
+    std::int64_t enough_instructions = 0;
 };
 
 /// How to run a user's kernel.

@@ -5,7 +5,7 @@
 namespace runner {
 
 /// Before every GPU launch: cheap enough to hide behind the driver's start.
-constexpr Sample quick_sample{.warp_instructions = 1'000'000, .max_blocks = 6};
+constexpr Sample quick_sample{.warp_instructions = 1'000'000, .max_blocks = 6, .enough_instructions = 100'000};
 /// After a failure on a GPU, to name its line and thread.
 constexpr Sample replay_sample{.warp_instructions = 40'000'000, .max_blocks = 1 << 16};
 

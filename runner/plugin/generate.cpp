@@ -98,6 +98,10 @@ Bindings bind(const Translation& translation, const ExpressionScope& scope, int 
             bindings.words);
         bindings.words += static_cast<int>(ceil_div(constant.type.bytes(), 8));
     }
+    for (std::size_t index = 0; index < translation.literals.size(); ++index)
+        bindings.declarations +=
+            fmt::format("const auto runner_literal{} = runner::constant_from<{}>(runner_words.at + {});\n", index,
+                        facts_of(translation.literals[index].type).cuda, bindings.words++);
     return bindings;
 }
 

@@ -25,6 +25,8 @@ Plugin::Kind kind_of(const Path& file, std::string_view text) {
 
 }  // namespace
 
+bool Plugin::is_exact() const { return mentions(tokenize(text), "RUNNER_EXACT"); }
+
 PluginSearch::PluginSearch(const Path& manifest_folder) {
     folders_ = {(manifest_folder / "plugins").lexically_normal(),
                 (manifest_folder / ".." / "plugins").lexically_normal()};

@@ -17,6 +17,8 @@ struct Plugin {
     Path file;  ///< For a built-in one, its name among the in-memory headers.
     bool built_in = false;
     std::string text;
+
+    bool is_exact() const;
 };
 
 /// Finds plugins for the manifests in one folder.

@@ -40,7 +40,7 @@ public:
         if (tokens_.empty()) fail("the expression is empty");
         while (next_ < tokens_.size()) {
             if (next_ > 0 && (tokens_[next_].follows_space || tokens_[next_].starts_line)) out_.code += ' ';
-            if (!(is_name(next_) && translate_name())) copy_token();
+            if (!(is_name(next_) ? translate_name() : lift_literal())) copy_token();
         }
         if (!open_.empty()) fail(fmt::format("the expression leaves a `{}` open", open_.back().bracket));
         for (const Plugin& plugin : out_.plugins)
@@ -67,6 +67,28 @@ private:
     bool is_name(std::size_t k) const {
         const std::string_view before = k > 0 ? word(k - 1) : "";
         return tokens_[k].is_identifier() && !is_one_of(before, {".", "->", "::"});
+    }
+
+    /// Only a plain term or factor: divisors, indices and arguments gain from being constants, and templates need them.
+    bool lift_literal() {
+        const std::string_view text = word(next_), before = next_ > 0 ? word(next_ - 1) : "";
+        const bool is_operand = is_one_of(before, {"+", "-", "*"}) ||
+                                (!is_one_of(before, {"/", "%"}) && is_one_of(word(next_ + 1), {"+", "-", "*"}));
+        const bool in_index_or_call =
+            std::ranges::any_of(open_, [](const Open& open) { return open.bracket != '(' || open.takes_buffers; });
+        if (tokens_[next_].kind != Token::Kind::number || !is_operand || in_index_or_call || mentions(tokens_, "<") ||
+            out_.literals.size() >= 32)
+            return false;
+        const auto value = literal_value(text);
+        if (!value) return false;
+        const bool is_plain = text.find_first_not_of("0123456789") == std::string_view::npos;
+        const Scalar type = is_plain ? Scalar::i32 : value->is_single ? Scalar::f32 : Scalar::f64;
+        Translation::Literal literal{type};
+        const bool is_decimal = is_plain ? text.size() == 1 || text[0] != '0'
+                                         : text.find_first_not_of("0123456789.eE+-fF") == std::string_view::npos;
+        if (!is_decimal || !encode(value->number, type, reinterpret_cast<std::byte*>(&literal.bits))) return false;
+        out_.literals.push_back(literal);
+        return emit(fmt::format("runner_literal{}", out_.literals.size() - 1), next_ + 1);
     }
 
     void copy_token() {
@@ -177,6 +199,14 @@ private:
 Translation translate(const std::string& text, const ExpressionScope& scope, PluginSearch& search,
                       const Location& location) {
     return Translator(text, scope, search, location).run();
+}
+
+std::optional<manifest::Value> literal_value(std::string_view text) {
+    try {
+        return manifest::parse_literal(text);
+    } catch (const manifest::ArithmeticError&) {
+        return std::nullopt;
+    }
 }
 
 std::string identifier_for(const std::string& name, bool expected) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/type.hpp"
+#include "manifest/arithmetic.hpp"
 #include "plugin/search.hpp"
 #include "result/finding.hpp"
 
@@ -43,7 +44,14 @@ struct Translation {
         auto operator<=>(const Use&) const = default;
     };
 
+    /// A coefficient that is passed at run time, so that editing it needs no compile.
+    struct Literal {
+        Scalar type = Scalar::i32;
+        std::uint64_t bits = 0;
+    };
+
     std::string code;
+    std::vector<Literal> literals;  ///< The code calls them runner_literal0 and so on.
     std::set<Use> tensors;
     std::set<std::size_t> constants, macros;
     std::set<std::string> maths;
@@ -55,6 +63,9 @@ struct Translation {
 /// Throws Error (manifest) at `location`.
 Translation translate(const std::string& text, const ExpressionScope& scope, PluginSearch& search,
                       const Location& location);
+
+/// Nothing if the text is no number, or none that fits a type; the compiler then has the last word.
+std::optional<manifest::Value> literal_value(std::string_view text);
 
 /// What generated code calls a name of the scope, such as "A.elements".
 std::string identifier_for(const std::string& name, bool expected = false);

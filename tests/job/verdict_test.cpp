@@ -119,6 +119,21 @@ TEST_CASE("verdict: the tolerance follows the data's scale") {
     CHECK(most_huge.fails("c[i] = 3 * a[i] + (i == 9) * 5.0f;", Code::mismatch).index == 9);
 }
 
+TEST_CASE("verdict: tails that float arithmetic cannot hold raise no alarm") {
+    mapping("float", "uniform(-20, 100)", "log1p(exp(a[i]))").passes("c[i] = logf(1 + expf(a[i]));");
+    mapping("float", "normal(0, 3)", "a[i] * normcdf(a[i])")
+        .passes("c[i] = 0.5f * a[i] * (1 + erff(a[i] * 0.70710678f));");
+    const Case decay = mapping("float", "i % 8 ? uniform(-1, 0) : uniform(-30, -1)", "exp(a[i])");
+    decay.passes("c[i] = __expf(a[i]);");
+    decay.fails("c[i] = a[i] < -16 ? 0 : __expf(a[i]);", Code::mismatch);
+}
+
+TEST_CASE("verdict: values that are only moved are compared exactly") {
+    const Case sorted = mapping("float", "1 + (999 - i) * 1e-6", "sort(a)");
+    sorted.passes("c[i] = a[999 - i];");
+    sorted.fails("c[i] = a[999 - (i ^ 1)];", Code::mismatch);
+}
+
 TEST_CASE("verdict: a small relative error fails in each type") {
     doubling.fails("c[i] = 2.0004f * a[i];", Code::mismatch);
     mapping("double", "uniform(-1, 1)", "a[i] / 3").fails("c[i] = float(a[i] / 3);", Code::mismatch);
@@ -224,7 +239,7 @@ TEST_CASE("verdict: an expression's mistakes point into the manifest") {
     CHECK(contains(error_of(mapping("float", "i", "reduce_summ(a)")), "did you mean `reduce_sum`"));
     CHECK(contains(error_of(mapping("float", "i", "c[i]")), "no contents before the launch"));
     CHECK(contains(error_of(mapping("float", "i", "expected(c)[i]")), "depends on itself"));
-    CHECK(contains(error_of(mapping("unsigned char", "i", "300")), "300 is not a value of uint8"));
+    CHECK(contains(error_of(mapping("unsigned char", "i", "300")), "outside the range of uint8"));
 }
 
 TEST_CASE("verdict: printf, assert, a trap and a hang reach the user") {
@@ -241,8 +256,9 @@ TEST_CASE("verdict: printf, assert, a trap and a hang reach the user") {
     CHECK(contains(assertion.message, "i != 130"));
     doubling.fails("if (i == 9) __trap();", Code::fault);
     // It ends by itself after some seconds on a GPU.
-    const Result hang = doubling.run(
-        "for (long long k = 0; i == 0 && k < 5000000; ++k) __nanosleep(1000), atomicAdd(c, 1);", {"--timeout", "0.02", "--no-sample"});
+    const Result hang =
+        doubling.run("for (long long k = 0; i == 0 && k < 5000000; ++k) __nanosleep(1000), atomicAdd(c, 1);",
+                     {"--timeout", "0.02", "--no-sample"});
     CHECK(find_finding(hang, Code::timeout));
 }
 

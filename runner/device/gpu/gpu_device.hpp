@@ -18,7 +18,8 @@ public:
     virtual void use_on_this_thread() = 0;
 
     /// The microseconds that the calls take together, `count` times over. `prepare` runs before each round and is not
-    /// timed. Each kernel must have been launched before. A fault or a hang is thrown as Error.
+    /// timed. The events' own cost is included: no calls give just that. Each kernel must have been launched before. A
+    /// fault or a hang is thrown as Error.
     virtual std::vector<double> time(std::span<const Call> calls, int count, const std::function<void()>& prepare,
                                      double timeout_seconds) = 0;
     /// The same for a copy of this many bytes from or to page-locked host memory.

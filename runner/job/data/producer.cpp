@@ -154,6 +154,7 @@ std::vector<std::uint64_t> Producer::frame_for(const Image& image, const Formula
         words.resize(start + ceil_div(std::ssize(bytes), 8));
         std::memcpy(&words[start], bytes.data(), bytes.size());
     }
+    for (const Translation::Literal& literal : formula.translation.literals) words.push_back(literal.bits);
     return words;
 }
 

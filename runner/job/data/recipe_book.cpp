@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
-#include <cstring>
 #include <future>
 
 #include "base/hash.hpp"
@@ -28,27 +26,19 @@ ExpressionScope scope_of(const Plan& plan) {
     return scope;
 }
 
-std::optional<Number> literal_in(const std::string& text) {
-    const std::size_t digit = text.find_first_not_of("+-.");
-    if (digit > 2 || text[digit] < '0' || text[digit] > '9') return std::nullopt;
-    char* end = nullptr;
-    errno = 0;
-    const Integer whole =
-        text[0] == '-' ? Integer{std::strtoll(text.c_str(), &end, 0)} : Integer{std::strtoull(text.c_str(), &end, 0)};
-    if (*end == 0 && errno == 0) return whole;
-    const double real = std::strtod(text.c_str(), &end);
-    if (*end == 'f' && end[1] == 0) return double{static_cast<float>(real)};
-    return *end == 0 ? std::optional<Number>(real) : std::nullopt;
+std::optional<Number> literal_in(std::string_view text) {
+    const bool negative = text.starts_with('-');
+    const auto value = literal_value(text.substr(negative ? 1 : 0));
+    if (!value || (negative && value->unsigned_bits != 0)) return std::nullopt;
+    return std::visit([&](auto number) { return Number(negative ? -number : number); }, value->number);
 }
 
 /// The four bytes that repeat through a buffer full of this number, if there are such. It then needs no compile.
-std::optional<std::uint32_t> pattern_of(const Number& number, Type type, const Location& location) {
+std::optional<std::uint32_t> pattern_of(const Number& number, Type type) {
     std::byte bytes[8];
     const int width = facts_of(type.scalar).bytes;
     for (int offset = 0; offset < 8; offset += width)
-        if (!encode(number, type.scalar, bytes + offset))
-            throw Error(Code::manifest, fmt::format("{} is not a value of {}", to_string(number), name_of(type)),
-                        location);
+        if (!encode(number, type.scalar, bytes + offset)) return std::nullopt;
     const auto halves = std::bit_cast<std::array<std::uint32_t, 2>>(bytes);
     return halves[0] == halves[1] ? std::optional(halves[0]) : std::nullopt;
 }
@@ -184,7 +174,7 @@ Formula RecipeBook::expression_formula(const Image& image, const std::string& te
                     .shape = {type, static_cast<int>(image.shape.size())},
                     .stream = hash64(fmt::format("{} {}", image.name, image.formulas.size()), seed_)};
     if (const auto number = literal_in(text)) {
-        const auto pattern = pattern_of(*number, type, location);
+        const auto pattern = pattern_of(*number, type);
         if (pattern && type.bytes() == image.stride && !image.where) {
             formula.kind = Formula::Kind::pattern;
             formula.pattern = *pattern;
@@ -269,6 +259,8 @@ void RecipeBook::assign_key(Image& image, std::set<const Image*>& in_progress) {
         parts.push_back(
             fmt::format("{} {} {} {}", formula.offset, name_of(formula.shape.type), formula.stream, formula.pattern));
         parts.push_back(formula.program ? formula.program->key : formula.library ? formula.library->key : "");
+        for (const Translation::Literal& literal : formula.translation.literals)
+            parts.push_back(std::to_string(literal.bits));
         for (const std::size_t constant : formula.translation.constants)
             parts.push_back(as_text(plan_.constants[constant].bytes));
         for (const Translation::Use& use : formula.translation.tensors) {

@@ -57,12 +57,18 @@ int float_lanes(int architecture) {
 Timing time_kernel(GpuDevice& gpu, Workspace& workspace, const Job& job, double first_us, double timeout_seconds) {
     if (job.mode == Mode::run && first_us > long_launch_us) return {summarize({first_us})};
     const std::vector<Call> calls = workspace.calls();
-    const auto sampler = [&](const std::function<void()>& prepare) {
-        return [&, prepare](int count) {
-            return gpu.time(calls, count, prepare, timeout_seconds + 2e-6 * first_us * count);
+    const auto sampler = [&](const std::function<void()>& prepare, double overhead_us) {
+        return [&, prepare, overhead_us](int count) {
+            std::vector<double> samples = gpu.time(calls, count, prepare, timeout_seconds + 2e-6 * first_us * count);
+            for (double& sample : samples) sample = std::max(sample - overhead_us, sample / 4);
+            return samples;
         };
     };
-    const auto warm = sampler([&] { workspace.restore(); });
+    // Two events with nothing between them are over a microsecond apart, which is not the kernel's time.
+    const auto event_overhead = [&](const std::function<void()>& prepare) {
+        return summarize(gpu.time({}, job.mode == Mode::bench ? 31 : 3, prepare, timeout_seconds)).median_us;
+    };
+    const auto warm = sampler([&] { workspace.restore(); }, event_overhead([] {}));
     if (job.mode == Mode::run) return {measure(warm, quick, first_us)};
     if (job.mode == Mode::rank)
         return {job.at_length ? measure(warm, for_leaders, first_us)
@@ -70,14 +76,12 @@ Timing time_kernel(GpuDevice& gpu, Workspace& workspace, const Job& job, double 
 
     // Reading other data empties L2. Writing would leave dirty lines, for the kernel to pay for.
     const std::unique_ptr<Memory> other_data = gpu.allocate(std::max<std::int64_t>(3 * gpu.l2_bytes(), 1 << 20));
-    const auto cold = sampler([&] {
-        workspace.restore();
-        workspace.producer().toolbox().checksum(other_data->address, other_data->bytes);
-    });
+    const auto empty_l2 = [&] { workspace.producer().toolbox().checksum(other_data->address, other_data->bytes); };
+    const auto cold = sampler([&] { workspace.restore(), empty_l2(); }, event_overhead(empty_l2));
     warm(1);
     Timing timing{measure(warm, for_bench, first_us), measure(cold, for_bench, first_us)};
     // The last timed launch starts from poison, so that it can be verified.
-    sampler([&] { workspace.reset(poison); })(1);
+    sampler([&] { workspace.reset(poison); }, 0)(1);
     workspace.collect();
     return timing;
 }

@@ -1,6 +1,7 @@
 #include "job/verify/tolerance.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace runner {
@@ -60,9 +61,8 @@ verify::Rule rule_for(Scalar scalar, const Tolerance& given, const std::vector<s
 }
 
 bool loses_small_values(const verify::Tally& tally) {
-    // Cancellation gives all values near zero the same absolute error, so for each that it wipes out, it leaves
-    // hundreds merely beyond rtol. Without those, the lost ones were small in their own right.
-    return tally.lost > 0 && tally.lost * 20 > tally.rescued;
+    // Cancellation disturbs all small values alike, so the errors that wipe some out show in their neighbours too.
+    return std::bit_cast<double>(tally.largest_loss) > 16 * std::bit_cast<double>(tally.noise_floor);
 }
 
 verify::Format format_of(Scalar scalar) {

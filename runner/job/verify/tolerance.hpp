@@ -13,7 +13,7 @@ namespace runner {
 verify::Rule rule_for(Scalar scalar, const Tolerance& given, const std::vector<std::array<double, 2>>& samples,
                       bool is_update);
 
-/// Whether values that pass only by atol are too often wholly wrong for cancellation to explain it.
+/// Whether small values are wholly wrong, by more than the cancellation seen in the others explains.
 bool loses_small_values(const verify::Tally& tally);
 
 verify::Format format_of(Scalar scalar);

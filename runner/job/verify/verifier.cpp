@@ -109,6 +109,9 @@ void Verifier::add_output(std::size_t buffer, std::size_t index) {
     const std::shared_ptr<Contents> expected = producer_.get(*images.expected);
     c.expected = expected->address() + field.offset;
     if (expected->noise) c.noise = expected->noise->address;
+    const Translation& reference =
+        std::ranges::find(images.expected->formulas, field.offset, &Formula::offset)->translation;
+    if (reference.is_call && reference.plugins[0].is_exact() && !field.tolerance.rtol && !field.tolerance.atol) return;
     c.rule =
         rule_for(field.type.scalar, field.tolerance,
                  facts_of(field.type.scalar).is_float() ? toolbox_.sample(c) : std::vector<std::array<double, 2>>(),

@@ -7,8 +7,7 @@ __device__ __forceinline__ Word poison_at(Word address, unsigned poison, int byt
 }
 
 struct Errors {
-    double largest, largest_relative, worst, largest_atol;
-    unsigned rescued, lost;
+    double largest, largest_relative, worst, largest_atol, largest_loss, noise_floor;
 };
 
 /// The error if it is too large, else 0.
@@ -35,9 +34,10 @@ __device__ __forceinline__ double excess(const Comparison& c, Index index, Index
         allowed = noise == 0 && c.format.bytes >= 4 ? 0 : atol + rule.rtol * size;
         if (c.format.bytes < 4) allowed += rule.smallest_normal * rule.spacing;
     } else if (error <= allowed && error > rule.rtol * size && size >= rule.smallest_normal) {
-        ++seen.rescued;
-        if (2 * error >= size && !(size > rule.residue_low && size < rule.residue_high)) {
-            ++seen.lost;
+        if (2 * error < size) {
+            seen.noise_floor = fmax(seen.noise_floor, error);
+        } else if (!(size > rule.residue_low && size < rule.residue_high)) {
+            seen.largest_loss = fmax(seen.largest_loss, error);
             if (rule.lost_is_wrong) return error;
         }
     }
@@ -91,18 +91,18 @@ extern "C" __global__ void __launch_bounds__(256) compare(const Comparison c, Ta
         toucheds += mark == touched, unwrittens += mark == unwritten;
         unchanged += mark == wrong && !changed;
     }
-    if (__any_sync(~0u, failed_checks | wrongs | toucheds | unwrittens | seen.rescued)) {
+    if (__any_sync(~0u, failed_checks | wrongs | toucheds | unwrittens)) {
         add(&tally->counts[fails_check], failed_checks);
         add(&tally->counts[wrong], wrongs);
         add(&tally->counts[touched], toucheds);
         add(&tally->counts[unwritten], unwrittens);
         add(&tally->unchanged, unchanged);
-        add(&tally->rescued, seen.rescued);
-        add(&tally->lost, seen.lost);
     }
     if (seen.largest == 0) return;
     raise(&tally->largest_error, __double_as_longlong(seen.largest));
     raise(&tally->largest_relative_error, __double_as_longlong(seen.largest_relative));
     raise(&tally->worst_error, __double_as_longlong(seen.worst));
+    raise(&tally->largest_loss, __double_as_longlong(seen.largest_loss));
+    raise(&tally->noise_floor, __double_as_longlong(seen.noise_floor));
     raise(&tally->largest_atol, __double_as_longlong(seen.largest_atol));
 }

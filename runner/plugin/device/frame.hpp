@@ -3,7 +3,7 @@
 
 namespace runner::frame {
 
-/// The first words. After the result's shape come each buffer's address and shape, then the constants.
+/// The first words. After the result's shape come each buffer's address and shape, the constants, then the literals.
 enum Slot { result, stride, begin, end, stream, where, noise, shape };
 
 /// In place of an element's expected rounding noise, where no plugin gave one.

@@ -9,6 +9,8 @@
 #include "runner/host.hpp"
 #define RUNNER_ROLLED
 #endif
+/// Marks a plugin whose results involve no rounding, such as a sort. They are then compared exactly by default.
+#define RUNNER_EXACT
 #define RUNNER_INLINE __device__ __forceinline__
 
 #ifndef M_PI

@@ -49,8 +49,8 @@ struct Comparison {
 struct Tally {
     Word counts[mark_count];
     Word unchanged;  ///< Wrong elements that still hold their value from before the launch.
-    Word rescued;    ///< Values that pass only by atol.
-    Word lost;       ///< Those of them that are lost.
+    /// Among the values that pass only by atol: the largest error of a lost one, and of any other.
+    Word largest_loss, noise_floor;
     Word largest_error, largest_relative_error, worst_error, largest_atol;
     Word worst_index_complement;
 };

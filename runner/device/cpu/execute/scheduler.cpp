@@ -79,7 +79,8 @@ public:
 private:
     void work(Worker& worker) {
         try {
-            while (!grid_.stopped && (!worker.resident.empty() || start_block(worker))) {
+            while (!grid_.stopped &&
+                   (!worker.resident.empty() || (!has_sampled_enough(worker) && start_block(worker)))) {
                 if (run_residents(worker))
                     worker.waiting_passes = 0;
                 else
@@ -90,6 +91,11 @@ private:
             throw;
         }
         count_finished(worker, Clock::now());
+    }
+
+    bool has_sampled_enough(const Worker& worker) const {
+        const s64 enough = supervision_.sample ? supervision_.sample->enough_instructions : 0;
+        return enough > 0 && claimed_ >= 2 && worker.executed >= enough;
     }
 
     bool start_block(Worker& worker) {
