@@ -5,9 +5,11 @@ import statistics
 from collections.abc import Iterator
 from functools import partial
 
-from bench.machine import PEERS, Machine, need_program
+from bench.machine import PEERS, ROOT, Machine, first_run, need_program
 from bench.process import Finished, run, side_by_side
-from bench.rows import Row, Skipped, faster
+from bench.rows import Row, Skipped, faster, within
+
+KERNELS = ROOT / "tools" / "bench" / "cpu"
 
 
 def matmul_on_cpu(machine: Machine, size: int) -> Finished:
@@ -39,3 +41,33 @@ def oclgrind(machine: Machine) -> Iterator[Row]:
     ours = statistics.median(matmul_on_cpu(machine, 256).cpu_seconds for _ in range(7))
     peer = run([program, "--data-races", "--uninitialized", "matmul.sim"], folder=PEERS).cpu_seconds
     yield faster("beside Oclgrind with --data-races --uninitialized", ours, peer, 200)
+
+
+def executor(machine: Machine) -> Iterator[Row]:
+    """Warp instructions for each CPU second, with every checker on, in four kinds of kernel."""
+
+    def cost(kernel: str, size: int, launches: int) -> tuple[int, float]:
+        options = ["--device", "cpu", "--kernel", kernel, "--set", f"n={size}", "--set", f"launches={launches}"]
+        runs = [machine.passing(KERNELS / "rate.yaml", *options) for _ in range(3)]
+        return first_run(runs[0])["warp_instructions"], min(finished.cpu_seconds for finished in runs)
+
+    sizes = {"arithmetic": 1 << 18, "streaming": 1 << 20, "shared_memory": 1 << 19, "divergent": 1 << 16}
+    for kernel, size in sizes.items():
+        # The difference leaves out starting, filling and verifying.
+        (few, short), (many, long) = cost(kernel, size, 1), cost(kernel, size, 21)
+        yield Row(kernel.replace("_", " "), f"{(many - few) / (long - short) / 1e6:.0f} M/s")
+
+
+def footprint(machine: Machine) -> Iterator[Row]:
+    """Memory and time for a checked increment of 2^26 floats on the CPU, beside a quarter of them."""
+
+    def increment(size: int) -> Finished:
+        return machine.passing(KERNELS / "increment.yaml", "--device", "cpu", "--set", f"n={size}", watch_memory=True)
+
+    increment(256)
+    quarter, whole = increment(1 << 24), increment(1 << 26)
+    times = whole.peak_bytes / (4 << 26)
+    yield Row(
+        "memory, beside the buffer", f"{whole.peak_bytes >> 20} MiB", "256 MiB", f"{times:.2f}x", "<= 6x", times <= 6
+    )
+    yield within("CPU time, beside four times that for 2^24", whole.cpu_seconds, 4 * quarter.cpu_seconds, 1.25)

@@ -26,6 +26,8 @@ PARTS: list[Part] = [
     suites.endurance,
     rates.ladder,
     rates.bandwidth,
+    checking.executor,
+    checking.footprint,
     checking.cores,
     checking.oclgrind,
 ]

@@ -155,6 +155,12 @@ private:
         std::optional<Watch> watch;
         if (grid.checking) {
             watch.emplace(grid, module, supervision);
+            // Accesses of single bytes need more than checker_bytes() can foresee.
+            if (!grid.sampling && watch->record_bytes() > free_bytes())
+                throw Error(Code::out_of_memory,
+                            "checking this launch needs " + format_bytes(watch->record_bytes()) +
+                                "; this machine has " + format_bytes(free_bytes()) + " free",
+                            {}, "verify at a smaller size, with --set");
             grid.can_start_again = host_threads > 1 && grid.blocks > 1 && !kernel.code.uses_heap && watch->save();
         }
 

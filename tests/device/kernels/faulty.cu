@@ -59,6 +59,15 @@ __global__ void wrapped_product(BUFFERS) {
     out[I] = in[index];                                          // raises out-of-bounds
 }
 
+__global__ void wrapped_before_a_division(BUFFERS) {
+    const int scaled = in[I] * (in[1] + 9999999);  // raises index-overflow
+    out[I] = in[scaled / 10000000];                // raises out-of-bounds
+}
+
+__global__ void negative_quotient(BUFFERS) {
+    out[I] = in[(in[I] - 7) / 7];  // raises out-of-bounds
+}
+
 __global__ void wrapped_loop_counter(BUFFERS) {
     int total = 0, i = in[1];
 #pragma unroll 1
@@ -191,6 +200,15 @@ __global__ void barrier_in_a_condition(BUFFERS) {
         __syncthreads();  // raises divergent-barrier
         out[I] = s[T + 32];
     }
+}
+
+__global__ void barrier_that_the_readers_skip(BUFFERS) {
+    __shared__ int s[32];
+    if (in[T] < 32) {
+        s[T] = T;         // raises race
+        __syncthreads();  // raises divergent-barrier
+    }
+    out[I] = s[T % 32];
 }
 
 __global__ void barriers_in_two_branches(BUFFERS) {

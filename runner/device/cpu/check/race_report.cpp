@@ -40,11 +40,11 @@ const char* advice(const Side& a, const Side& b) {
     return "put __syncthreads() between the two, or use an atomic if both update it";
 }
 
-void report_absence(Block& block, const Ordering::Absence& absence, const Record& left, const Record& waited) {
-    block.report({Code::divergent_barrier, absence.barrier}, left.thread, 1, [&](FindingLog::Entry& entry) {
-        entry.finding.message = fmt::format(
-            "{} exits without reaching this barrier, and races with thread {}, which waits at it",
-            name_thread(block, left.thread), coordinates(position_in(block.grid->launch.block, waited.thread)));
+void report_absence(Block& block, const OpDetail& barrier, u32 left, u32 waited) {
+    block.report({Code::divergent_barrier, &barrier}, left, 1, [&](FindingLog::Entry& entry) {
+        entry.finding.message =
+            fmt::format("{} exits without reaching this barrier, and races with thread {}, which waits at it",
+                        name_thread(block, left), coordinates(position_in(block.grid->launch.block, waited)));
         entry.finding.help =
             "every thread of the block must reach the barrier: move it out of the condition, and do not return before "
             "it";
@@ -53,8 +53,15 @@ void report_absence(Block& block, const Ordering::Absence& absence, const Record
 
 }  // namespace
 
-void report_race(const Access& access, u64 offset, const Record& earlier, const Record& later) {
-    Block& block = access.warp.block;
+void RaceChecker::check_absences(const OpDetail& barrier, std::span<const Mask> live) {
+    const auto waits = [&](u32 thread) { return (live[thread / warp_size] & lane_bit[thread % warp_size]) != 0; };
+    for (const auto& [a, b] : racing_threads_)
+        if (waits(a) != waits(b)) report_absence(block_, barrier, waits(a) ? b : a, waits(a) ? a : b);
+    racing_threads_.clear();
+}
+
+void RaceChecker::report_race(const Access& access, u64 offset, const Record& earlier, const Record& later) {
+    Block& block = block_;
     Grid& grid = *block.grid;
     if (access.found_in == Space::global) grid.saw_global_race = true;
 
@@ -91,9 +98,11 @@ void report_race(const Access& access, u64 offset, const Record& earlier, const 
             finding.help = advice(first, second);
         });
 
-    const Ordering::Absence* absence = block.order.absence_after(earlier);
-    if (absence != nullptr && earlier.time < block.order.last_barrier())
-        report_absence(block, *absence, earlier, later);
+    constexpr std::size_t most_pairs = 4096;
+    if (const Ordering::Absence* absence = block.order.absence_after(earlier))
+        report_absence(block, *absence->barrier, earlier.thread, later.thread);
+    else if (one_block && racing_threads_.size() < most_pairs)
+        racing_threads_.emplace(earlier.thread, later.thread);
 }
 
 }  // namespace runner::cpu

@@ -88,8 +88,19 @@ void RaceChecker::check_crowded(const Access& access, const Granule& granule) {
     const u64 stale_below = access.found_in == Space::shared ? layout.first_at(block_.order.settled()) : 0;
     const u32 thread = access.warp.thread(granule.lane);
 
-    Records old;
     const u64 head = shadow.record(0, granule.index);
+    // Many threads read one element, or add to it, and two of them are on record already.
+    if (access.kind != write && (head & (RecordLayout::more_bits | RecordLayout::kind_bits)) ==
+                                    (1 << RecordLayout::more_shift | static_cast<u64>(access.kind))) {
+        const u64 second = shadow.record(1, granule.index);
+        const int apart = layout.distance(head, second);
+        const bool at_one_time = (((head ^ granule.record) | (second ^ granule.record)) & layout.time_bits()) == 0;
+        if (RecordLayout::kind_of(second) == access.kind && layout.distance(head, granule.record) <= apart &&
+            !block_.code.has_fences && (at_one_time || apart == RecordLayout::between_blocks))
+            return;
+    }
+
+    Records old;
     old.add(head & ~RecordLayout::more_bits);
     for (u64 plane = 1; plane <= (head & RecordLayout::more_bits) >> RecordLayout::more_shift; ++plane)
         if (const u64 record = shadow.record(plane, granule.index); record >= stale_below) old.add(record);
@@ -148,24 +159,35 @@ bool RaceChecker::is_harmless(const Access& access, const Granule& granule, u64 
 void RaceChecker::prepare_shared_write(Region& region, u64 chunks) {
     Shadow& shadow = *region.shadow;
     shadow.written_chunks |= chunks;
-    for (; shadow.summarised < shadow.postponed.size(); ++shadow.summarised)
-        for (const u16 granule : shadow.postponed[shadow.summarised].granules)
-            shadow.read_chunks |= u64{1} << (granule >> shadow.chunk_bits);
-    if ((shadow.read_chunks & chunks) != 0) enter_postponed(region);
+    for (; shadow.summarised < shadow.postponed.size(); ++shadow.summarised) {
+        PostponedRead& read = shadow.postponed[shadow.summarised];
+        read.chunks = 0;
+        for (const u16 granule : read.granules) read.chunks |= u64{1} << (granule >> shadow.chunk_bits);
+        shadow.read_chunks |= read.chunks;
+    }
+    if ((shadow.read_chunks & chunks) == 0) return;
+    shadow.read_chunks &= ~chunks;
+    std::erase_if(shadow.postponed, [&](const PostponedRead& read) {
+        if ((read.chunks & chunks) != 0) enter(region, read);
+        return (read.chunks & chunks) != 0;
+    });
+    shadow.summarised = shadow.postponed.size();
+}
+
+void RaceChecker::enter(Region& region, const PostponedRead& postponed) {
+    const Shadow& shadow = *region.shadow;
+    const Record record = block_.grid->layout.unpack(postponed.record);
+    Access access(*block_.code.sites[record.site], *block_.warps[record.thread / warp_size], read, Space::shared,
+                  postponed.bytes);
+    access.aim({Space::shared, &region, region.address}, postponed.lanes);
+    for (int lane = 0; lane < warp_size; ++lane)
+        access.offsets[lane] = u64{postponed.granules[lane]} << shadow.granule_bits;
+    check(access, postponed.lanes, postponed.record, nullptr);
 }
 
 void RaceChecker::enter_postponed(Region& region) {
-    Shadow& shadow = *region.shadow;
-    for (const PostponedRead& postponed : shadow.postponed) {
-        const Record record = block_.grid->layout.unpack(postponed.record);
-        Access access(*block_.code.sites[record.site], *block_.warps[record.thread / warp_size], read, Space::shared,
-                      postponed.bytes);
-        access.aim({Space::shared, &region, region.address}, postponed.lanes);
-        for (int lane = 0; lane < warp_size; ++lane)
-            access.offsets[lane] = u64{postponed.granules[lane]} << shadow.granule_bits;
-        check(access, postponed.lanes, postponed.record, nullptr);
-    }
-    shadow.forget_postponed();
+    for (const PostponedRead& postponed : region.shadow->postponed) enter(region, postponed);
+    region.shadow->forget_postponed();
 }
 
 void RaceChecker::settle_shared() {

@@ -18,7 +18,10 @@ class RaceChecker {
 public:
     explicit RaceChecker(Block& block) : block_(block) {}
 
-    void start() { agreeing_writes_.clear(); }
+    void start() {
+        agreeing_writes_.clear();
+        racing_threads_.clear();
+    }
     /// Checks these lanes and remembers them, before they change memory. `values` is null unless they store.
     void check(const Access& access, Mask lanes, u64 record, const std::byte* values);
     /// Before a write to shared memory: enters the postponed reads if it comes near them.
@@ -27,17 +30,21 @@ public:
     /// When a barrier has ordered all accesses to shared memory so far.
     void settle_shared();
 
+    /// Raises divergent-barrier for a thread that raced with one that waits here, and has left. `live` is by warp.
+    void check_absences(const OpDetail& barrier, std::span<const Mask> live);
+
 private:
     struct Granule;
 
+    void report_race(const Access& access, u64 offset, const Record& earlier, const Record& later);
+    void enter(Region& region, const PostponedRead& postponed);
     void check_crowded(const Access& access, const Granule& granule);
     bool is_harmless(const Access& access, const Granule& granule, u64 earlier, std::span<const u64> all);
 
     Block& block_;
     /// Address, thread and last barrier of writes that raced with the same value. Such a thread may read it back.
     std::set<std::tuple<u64, u32, u32>> agreeing_writes_;
+    std::set<std::pair<u32, u32>> racing_threads_;  ///< Since the last barrier.
 };
-
-void report_race(const Access& access, u64 offset, const Record& earlier, const Record& later);
 
 }  // namespace runner::cpu

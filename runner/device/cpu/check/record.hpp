@@ -58,6 +58,7 @@ public:
 
     static AccessKind kind_of(u64 bits) { return static_cast<AccessKind>(bits & kind_bits); }
 
+    static constexpr int between_blocks = 3;
     /// 0 for the same thread, 1 within a warp, 2 within a block, and 3 between blocks.
     int distance(u64 a, u64 b) const {
         const u64 difference = (a ^ b) & owner_bits();

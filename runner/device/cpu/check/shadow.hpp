@@ -39,6 +39,7 @@ struct PostponedRead {
     PostponedRead() {}
 
     u64 record;  ///< Of lane 0.
+    u64 chunks;  ///< Worked out once a write needs to know.
     Mask lanes;
     int bytes;
     std::array<u16, warp_size> granules;

@@ -42,6 +42,13 @@ void Watch::watch(Region& region, Reach reach) {
     if (grid_.follows_sample) region.shadow->defined = {};
 }
 
+s64 Watch::record_bytes() const {
+    s64 bytes = 0;
+    for (const Region* region : watched_)
+        bytes += region->shadow->records_reads ? region->shadow->granules * sizeof(u64) : 0;
+    return bytes;
+}
+
 bool Watch::save() {
     constexpr u64 most_saved = 32 << 20;
     u64 bytes = 0;

@@ -12,6 +12,8 @@ public:
     Watch& operator=(const Watch&) = delete;
     ~Watch();
 
+    /// What the records take if the kernel touches all that it may write.
+    s64 record_bytes() const;
     /// Keeps a copy of all that the kernel may write, unless that is too much. False if it is.
     bool save();
     void restore() const;

@@ -16,7 +16,12 @@ struct Wrap {
 
 class WrapFinder {
 public:
-    WrapFinder(const Warp& warp, int lane) : warp_(warp), lane_(lane) {}
+    enum class Goal {
+        any_wrap,   ///< In the sums and products that make the address.
+        lost_sign,  ///< A positive result that turned negative, also before a division or a remainder.
+    };
+
+    WrapFinder(const Warp& warp, int lane, Goal goal) : warp_(warp), lane_(lane), goal_(goal) {}
 
     /// `is_signed` is how the value was read when it was widened.
     std::optional<Wrap> search(Slot slot, bool is_signed) {
@@ -36,8 +41,11 @@ private:
             return std::ranges::count(instruction.modifiers, modifier) > 0;
         };
         constexpr std::string_view followed[] = {"add", "sub", "mul", "mad", "shl", "mov", "cvt", "cvta", "or"};
-        if (std::ranges::count(followed, instruction.opcode) == 0 || has("hi") || has("f32") || has("f64"))
-            return std::nullopt;
+        const bool exact = std::ranges::count(followed, instruction.opcode) > 0 && !has("hi");
+        const bool divides =
+            has("hi") || instruction.opcode == "div" || instruction.opcode == "rem" || instruction.opcode == "shr";
+        const bool keeps_sign = goal_ == Goal::lost_sign && divides && !has("u32");
+        if ((!exact && !keeps_sign) || has("f32") || has("f64")) return std::nullopt;
 
         const bool narrow = !warp_.code.is_wide(op.out[0]);
         for (const Slot input : op.detail->inputs) {
@@ -45,11 +53,12 @@ private:
             if (auto wrap = search(input, widens ? instruction.modifiers.back() == "s32" : is_signed)) return wrap;
         }
         const bool extends_low_half = instruction.opcode == "cvt" && !narrow && warp_.code.is_wide(op.in[0]);
-        if (!narrow && !extends_low_half) return std::nullopt;
+        if (!exact || (!narrow && !extends_low_half)) return std::nullopt;
         const s64 got = narrow ? read(op.out[0], is_signed) : static_cast<s64>(warp_.value(op.out[0], lane_));
         const std::optional<s64> meant = recompute(op, is_signed);
         // Other low bits show that the inputs have changed since, or that another instruction set the register.
         if (!meant || *meant == got || static_cast<u32>(*meant) != static_cast<u32>(got)) return std::nullopt;
+        if (goal_ == Goal::lost_sign && (got >= 0 || *meant < 0 || instruction.opcode == "cvt")) return std::nullopt;
         return Wrap{&op, *meant, got};
     }
 
@@ -81,19 +90,25 @@ private:
 
     const Warp& warp_;
     int lane_;
+    Goal goal_;
     std::vector<Slot> visited_;
 };
 
 }  // namespace
 
 void report_wrapped_index(const Access& access, const Target& target, int lane, int count) {
-    // A wrap moves an index by 2^32, or by 2^32 bytes. Just outside a buffer, any wraps on the way have cancelled out.
-    const s64 offset = target.offset_of(access.addresses[lane]);
     const std::vector<MemoryUse>& uses = access.op.detail->uses;
-    if (uses.empty() || target.region == nullptr ||
-        (offset > -(1 << 16) && offset < static_cast<s64>(target.region->bytes) + (1 << 16)))
-        return;
-    const std::optional<Wrap> wrap = WrapFinder(access.warp, lane).search(uses.back().address, true);
+    if (uses.empty() || target.region == nullptr) return;
+    const auto search = [&](WrapFinder::Goal goal) {
+        return WrapFinder(access.warp, lane, goal).search(uses.back().address, true);
+    };
+    // In sums and products a wrap moves an index a long way. Just outside a buffer, any wraps have cancelled out.
+    constexpr s64 near = 1 << 16;
+    const s64 offset = target.offset_of(access.addresses[lane]);
+    std::optional<Wrap> wrap;
+    if (offset < -near || offset > static_cast<s64>(target.region->bytes) + near)
+        wrap = search(WrapFinder::Goal::any_wrap);
+    if (!wrap && offset < 0) wrap = search(WrapFinder::Goal::lost_sign);
     if (!wrap) return;
 
     Block& block = access.warp.block;

@@ -121,6 +121,7 @@ void Block::order_at_barrier(const OpDetail& barrier, Mask arrived, Mask waiting
         live[warp->index] = warp->live;
         exited[warp->index] = std::exchange(warp->exited, 0);
     }
+    races.check_absences(barrier, live);
     order.sync_block(barrier, std::span(live).first(warps.size()), std::span(exited).first(warps.size()));
     if (order.settled() == order.last_barrier()) races.settle_shared();
 }

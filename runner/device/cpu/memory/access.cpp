@@ -96,7 +96,8 @@ Mask Access::aim_at_stacks(Mask lanes) {
 }
 
 void Access::fill_lazy_pieces() const {
-    for (const u64 offset : offsets) region->lazy->require(offset);
+    // Half a warp's stretch is never longer than a piece, so its ends tell all.
+    for (int lane : Lanes(contiguous ? 0x80018001 : mask)) region->lazy->require(offsets[lane]);
 }
 
 void scatter(const Access& access, Mask lanes, const std::byte* values) {
