@@ -58,7 +58,7 @@ std::string describe_crossing(const SizeSweep& sweep, std::optional<double> Poin
     if (first_win == 0) return fmt::format("the GPU wins from {}, the smallest size timed", name(points.front()));
 
     const Point &loss = points[first_win - 1], &win = points[first_win];
-    const std::string text = fmt::format("the GPU wins from {}", name(win));
+    std::string text = fmt::format("the GPU wins from {}", name(win));
     if (loss.size <= 0 || *win.cpu_us <= *loss.cpu_us) return text;
     // Exact if the CPU's time is a power of the size, and the GPU's is an overhead plus a multiple of that.
     const double cpu_us = std::lerp(*loss.cpu_us, *win.cpu_us, gain(loss) / (gain(loss) - gain(win)));

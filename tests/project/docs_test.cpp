@@ -7,6 +7,7 @@
 //
 // Each page has a scratch folder, with copies of the examples.
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 
 #include <cstdlib>
 
@@ -55,11 +56,10 @@ void run_examples(const CodeBlock& block, const Path& folder, bool on_gpu) {
     const Scratch results;
     std::string script = R"(cd "$1" && PATH=$2:$PATH || exit; exec </dev/null)";
     if (!on_gpu) script += "; export CUDA_VISIBLE_DEVICES=";
-    for (std::size_t i = 0; i < examples.size(); ++i) {
-        const std::string file = "\"$0/" + std::to_string(i);
-        script += "\n{ " + examples[i].command + "\n} >" + file + "\" 2>&1; status=$?; echo $status >" + file +
-                  ".status\"; (exit $status)";
-    }
+    for (std::size_t i = 0; i < examples.size(); ++i)
+        script +=
+            fmt::format("\n{{ {0}\n}} >\"$0/{1}\" 2>&1; status=$?; echo $status >\"$0/{1}.status\"; (exit $status)",
+                        examples[i].command, i);
     run_command({"sh", "-c", script, results.path(), folder, runner_binary().parent_path()});
 
     for (std::size_t i = 0; i < examples.size(); ++i) {
