@@ -242,6 +242,8 @@ TEST_CASE("plan: a wrong argument is refused with its cause") {
         {call("copy", "[{name: x, shape: 8}, {name: y, shape: 8, expect: 'x[i]'}, 8]"), Code::manifest,
          "has no `init`"},
         {call("copy", x_and_y + ", {value: 1, init: 0}]"), Code::manifest, "`init` does not apply"},
+        {y_with("shape: 8, expect: {kernel: copy}"), Code::manifest, "the very launch"},
+        {y_with("shape: 8, expect: {source: ./k.cu, kernel: copy}"), Code::manifest, "the very launch"},
         {y_with("alias: z"), Code::manifest, "no earlier buffer `z`"},
         {y_with("shape: 8, type: flaot"), Code::manifest, "unknown type `flaot`"},
         {y_with("shape: -1"), Code::manifest, "negative size"},

@@ -30,6 +30,20 @@ std::vector<Target> targets_of(const Manifest& manifest, const PlanRequest& requ
     }
 }
 
+/// A reference that is the launch under test would agree with any result.
+void refuse_self_reference(const Buffer& buffer, const Step& tested) {
+    for (const Field& field : buffer.fields) {
+        const auto* reference = field.expect ? std::get_if<Recipe::Reference>(&field.expect->form) : nullptr;
+        if (!reference) continue;
+        const Step& step = *reference->step;
+        if (step.program->ptx == tested.program->ptx && step.kernel.symbol == tested.kernel.symbol &&
+            step.launch == tested.launch && step.arguments == tested.arguments && step.pointers == tested.pointers)
+            refuse(field.expect->location,
+                   fmt::format("the reference for {} is the very launch that it should verify", quote(buffer.name)),
+                   "name another kernel or source, or give it another launch");
+    }
+}
+
 /// Goes on after an error wherever it can, so that one run reports every broken limit and every wrong argument.
 class Planner {
 public:
@@ -190,6 +204,7 @@ private:
         for (Draft& draft : bindings_.drafts) {
             use_untyped(draft, scope);
             add_recipes(draft, context);
+            if (steps_.size() == 1 && steps_[0].repeat == 1) refuse_self_reference(draft.buffer, steps_[0]);
         }
         settle_access(bindings_);
         check_data_files(bindings_, result_);

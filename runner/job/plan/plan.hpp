@@ -29,6 +29,8 @@ struct Step {
         std::int64_t offset = 0;
         std::size_t buffer = 0;  ///< An index into Plan::buffers.
         bool to_const = false;
+
+        bool operator==(const Pointer&) const = default;
     };
 
     std::shared_ptr<const Program> program;  ///< The steps of a plan share one.
