@@ -28,8 +28,12 @@ Dim3 best_block(const std::vector<KernelOnTarget>& on, const std::optional<Dim3>
     const ptx::KernelFacts& facts = facts_of(on.front());
     if (facts.required_threads) return *facts.required_threads;
     std::vector<int> axes;
-    for (int axis = 0; axis < 3; ++axis)
-        if (facts.reads_thread_index[axis] && (!cover || (*cover)[axis] > 1)) axes.push_back(axis);
+    for (int axis = 0; axis < 3; ++axis) {
+        // Cooperative groups read every axis of threadIdx on behalf of a kernel that indexes by x alone.
+        const bool wanted =
+            cover ? (*cover)[axis] > 1 : axis == 0 || (facts.reads_block_index[axis] && !facts.syncs_grid);
+        if (wanted && facts.reads_thread_index[axis]) axes.push_back(axis);
+    }
 
     const int largest = largest_block(on.front());
     Dim3 best{std::clamp(largest, 1, warp_size)};
@@ -64,7 +68,9 @@ Dim3 filling_grid(const Launch& launch, const std::vector<KernelOnTarget>& on) {
 
     std::vector<int> axes;
     for (int axis = 0; axis < 3; ++axis)
-        if (facts_of(on.front()).reads_grid_size[axis] && on.front().target.max_grid[axis] > 1) axes.push_back(axis);
+        if (facts_of(on.front()).reads_grid_size[axis] && on.front().target.max_grid[axis] > 1 &&
+            (axes.empty() || launch.block[axis] > 1))
+            axes.push_back(axis);
     auto side = static_cast<std::int64_t>(std::sqrt(blocks));
     while (blocks % side != 0) --side;
     Dim3 grid = spread(blocks, side, axes);

@@ -151,6 +151,13 @@ TEST_CASE("limits: auto takes the best occupancy, and fills the device once") {
     CHECK(best_block({{h100, &flat}}, {}, [](const Dim3& block) { return Launch{{1}, block, 100000}; }) == Dim3{1024});
     CHECK(filling_grid({.block = {256}}, {{h100, &flat}}) == Dim3{8 * 132});
     CHECK(covering_grid({200, 17}, {16, 16}) == Dim3{13, 2});
+
+    Kernel syncing = kernel_with(16, 0, 3);
+    syncing.facts.reads_grid_size = {true, true, true};
+    CHECK(filling_grid({.block = {32, 8}}, {{h100, &syncing}}) == Dim3{32, 33});
+    syncing.facts.syncs_grid = true;
+    CHECK(best_block({{h100, &syncing}}, {}, plain) == Dim3{256});
+    CHECK(filling_grid({.block = {256}}, {{h100, &syncing}}) == Dim3{8 * 132});
 }
 
 }  // namespace runner::test
