@@ -8,6 +8,8 @@ namespace {
 constexpr int deepest_arguments = 200;
 constexpr std::size_t longest_made_token = 1 << 16;
 
+std::size_t outline(std::string_view name) { return (name.front() & 63) << 6 | ((name.back() + 7 * name.size()) & 63); }
+
 std::string quote(Tokens tokens) {
     std::string text = "\"";
     for (const char c : spell(tokens)) text.append(c == '"' || c == '\\' ? "\\" : "").push_back(c);
@@ -73,6 +75,7 @@ void Macros::define(Tokens definition, bool uncertain) {
         macro.takes_arguments = true;
         macro.body = macro.body.subspan(close + 1);
     }
+    outlines_.set(outline(definition[0].text));
     // Of two branches that may both be live, the first is as a rule the one for CUDA.
     const auto [entry, is_new] = table_.try_emplace(definition[0].text, macro);
     if (!is_new && !(uncertain && entry->second.uncertain && entry->second.defined)) entry->second = macro;
@@ -123,7 +126,7 @@ std::optional<bool> Macros::is_defined(std::string_view name) const {
 bool Macros::is_known(std::string_view name) const { return table_.contains(name); }
 
 Macros::Macro* Macros::expandable(const Token& token) {
-    if (!token.is_identifier() || budget_ < 0 || depth_ > deepest_arguments) return nullptr;
+    if (!token.is_identifier() || !outlines_[outline(token.text)] || depth_ > deepest_arguments) return nullptr;
     const auto found = table_.find(token.text);
     return found != table_.end() && found->second.defined && !found->second.expanding ? &found->second : nullptr;
 }
@@ -142,6 +145,7 @@ std::vector<Token> Macros::substitute(const Macro& macro, const std::vector<std:
     };
     const Tokens body = macro.body;
     std::vector<Token> result;
+    result.reserve(2 * body.size());
     bool has_left_operand = false;
     for (std::size_t i = 0; i < body.size() && budget_ >= 0; ++i) {
         if (body[i] == "##") continue;
@@ -175,7 +179,7 @@ std::vector<Token> Macros::substitute(const Macro& macro, const std::vector<std:
 
 void Macros::expand(Tokens tokens, std::vector<Token>& out) {
     ++depth_;
-    for (Reader reader(tokens); reader.peek();) {
+    for (Reader reader(tokens); reader.peek() && !is_exhausted();) {
         const Token name = reader.take();
         Macro* macro = expandable(name);
         if (!macro || (macro->takes_arguments && !(reader.peek() && *reader.peek() == "("))) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <deque>
 #include <optional>
 #include <string>
@@ -25,8 +26,10 @@ public:
     /// The user's files have defined or undefined it.
     bool is_known(std::string_view name) const;
 
-    /// Appends to `out`. Macros that multiply without bound are left as they are.
+    /// Appends to `out`. It stops once `is_exhausted`.
     void expand(Tokens tokens, std::vector<Token>& out);
+    /// They have made more tokens than any real source needs.
+    bool is_exhausted() const { return budget_ < 0; }
 
     /// The condition of an #if. Nothing if only the compiler can tell.
     std::optional<bool> evaluate(Tokens condition);
@@ -45,8 +48,9 @@ private:
     Token made_token(std::string text, Token::Kind kind);
 
     std::unordered_map<std::string_view, Macro> table_;
+    std::bitset<4096> outlines_;    ///< Of the names in `table_`. It spares most identifiers the look-up.
     std::deque<std::string> made_;  ///< The text of pasted and quoted tokens.
-    std::ptrdiff_t budget_ = 4'000'000;
+    std::ptrdiff_t budget_ = 8'000'000;
     int depth_ = 0;
 };
 

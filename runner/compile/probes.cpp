@@ -67,7 +67,10 @@ std::string Probes::text() const {
     std::string fields, list;
     for (std::size_t i = 0; i < fields_.size(); ++i) {
         fields += fmt::format("\n#undef {1}\n_RFIELD({0}, {1})", i, fields_[i].name);
-        list += fmt::format("_RField<{}, _RT, _RDepth>, ", i);
+        // In groups, since one long join would pass the compiler's limit on recursion.
+        constexpr std::size_t group = 32;
+        const bool is_last = i + 1 == fields_.size() || (i + 1) % group == 0;
+        list += fmt::format("{}_RField<{}, _RT, _RDepth>{}, ", i % group == 0 ? "_RJoin<" : "", i, is_last ? ">" : "");
     }
     return fmt::format("#define _RFIELDS {}\n{}{}\n", list, resource("runner/compile/probes.cuh"), fields);
 }

@@ -10,11 +10,26 @@ using Kind = Declaration::Kind;
 /// constexpr functions need no mark once unmarked functions are compiled for the device.
 bool is_unusable(const Declaration& declaration) { return declaration.is_host() && !declaration.is_constant; }
 
+/// A plain data member looks like a host variable, but is none.
+bool is_host_member(const Declaration& member) {
+    return member.is_host() && (member.kind == Kind::function || mentions(member.tokens, "static"));
+}
+
+/// `using std::size;` must not come along with a local `size`. What device code has of std is mostly global anyway.
+bool is_host_using(const Declaration& declaration) {
+    if (declaration.tokens[0] != "using" || declaration.tokens.size() != 5 || declaration.tokens[1] != "std")
+        return false;
+    const std::string_view name = declaration.tokens[3].text;
+    return !starts_with_any(name, {"is_", "enable_if", "conditional", "make_"}) &&
+           !is_one_of(name,
+                      {"numeric_limits", "swap", "clamp", "array", "complex", "pair", "tuple", "move", "forward"});
+}
+
 /// The parts of a usable declaration that are host code all the same, in order.
 void add_host_parts(const Declaration& declaration, std::vector<Tokens>& parts) {
     for (const Declaration& member : declaration.members) {
         // A virtual function gives the class its layout.
-        if (member.kind == Kind::function && is_unusable(member) && !mentions(member.tokens, "virtual"))
+        if (is_host_member(member) && is_unusable(member) && !mentions(member.tokens, "virtual"))
             parts.push_back(member.tokens);
         add_host_parts(member, parts);
     }
@@ -51,9 +66,9 @@ public:
             // An explicit instantiation only makes more code.
             const bool instantiates =
                 declaration.is_instance && declaration.tokens.size() > 1 && declaration.tokens[1] != "<";
-            if (instantiates || is_unusable(declaration)) continue;
+            if (instantiates || is_unusable(declaration) || is_host_using(declaration)) continue;
             for (const Token* name : declaration.names) unreached_[name->text].push_back(&declaration);
-            if (!declaration.owner.empty() && !declaration.is_kernel)
+            if (!declaration.owner.empty() && !declaration.is_kernel && !declaration.is_typedef)
                 unreached_[declaration.owner].push_back(&declaration);
         }
         for (const Declaration* declaration : roots.declarations) add(*declaration);
@@ -217,7 +232,7 @@ std::vector<const Declaration*> host_code_in(const std::vector<Declaration>& dec
         if (declaration.is_host() || (!host_declarators(declaration).empty() && !declaration.names.empty()))
             found.push_back(&declaration);
         for (const Declaration* member : host_code_in(declaration.members))
-            if (member->kind == Kind::function) found.push_back(member);
+            if (is_host_member(*member)) found.push_back(member);
     }
     return found;
 }

@@ -54,7 +54,7 @@ public:
         visit(add_file("runner/built-in", request_.built_in_definitions, false), {});
         visit(add_file(std::string(definitions_name), request_.definitions, false), {});
         for (const auto& setting : request_.fixed) fixed_.insert(setting.first);
-        unit_.tokens.reserve(unit_.files[source].tokens.size() * 5 / 4);
+        unit_.tokens.reserve(unit_.files[source].tokens.size() * 2);
         visit(source, {});
     }
 
@@ -219,6 +219,9 @@ private:
             } else if (conditions.back().live) {
                 const std::size_t before = unit_.tokens.size();
                 unit_.macros.expand(rest.first(length), unit_.tokens);
+                if (unit_.macros.is_exhausted())
+                    fail("the macros here expand to millions of tokens",
+                         unit_.location_of(unit_.tokens.empty() ? rest[0] : unit_.tokens.back()), "");
                 if (conditions.back().uncertain)
                     for (Token& token : std::span(unit_.tokens).subspan(before)) token.uncertain = true;
             }

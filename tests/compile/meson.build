@@ -1,0 +1,5 @@
+test_sources += files('cache_test.cpp')
+test_sources += files('generated_test.cpp')
+test_sources += files('preprocess_test.cpp')
+test_sources += files('signature_test.cpp')
+test_sources += files('source_test.cpp')

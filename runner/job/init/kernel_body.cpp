@@ -88,9 +88,11 @@ std::string KernelBody::bound_of(Tokens index) const {
             bound = bound.first(bound.size() - 2);  // A stencil's border.
         if (bound.size() == 1 && !is_size(bound[0]) && bound[0].is_identifier()) bound = value_of(bound[0].text);
         const auto is_plain = [&](const Token& token) { return is_size(token) || is_number(token) || token == "*"; };
-        if (std::ranges::all_of(bound, is_plain) &&
-            std::ranges::any_of(bound, [&](const Token& token) { return is_size(token); }))
-            return spell(bound);
+        // A bare number is more often a tile's edge or a special case than the size of the data.
+        const auto is_named = [&](const Token& token) {
+            return is_size(token) || (token.from_macro && token.text.size() > 2);
+        };
+        if (std::ranges::all_of(bound, is_plain) && std::ranges::any_of(bound, is_named)) return spell(bound);
     }
     return {};
 }
@@ -103,14 +105,15 @@ std::vector<std::string> KernelBody::extents_of(Tokens index, int depth) const {
         std::vector<Tokens> varying;
         std::vector<std::string> strides;
         for (const Tokens factor : factors) {
-            if (factor.size() == 1 && is_size(factor[0]))
+            if (factor.size() == 1 && (is_size(factor[0]) || is_number(factor[0])))
                 strides.emplace_back(factor[0].text);
             else
                 varying.push_back(factor);
         }
         if (strides.empty() || varying.size() != 1) continue;
         std::vector<std::string> extents = extents_of(varying[0], depth + 1);
-        if (!extents.empty()) extents.insert(extents.end(), strides.begin(), strides.end());
+        if (extents.empty()) continue;
+        extents.insert(extents.end(), strides.begin(), strides.end());
         return extents;
     }
     if (std::string bound = bound_of(index); !bound.empty()) return {std::move(bound)};
