@@ -52,8 +52,9 @@ public:
         }
         for (const Wanted& wanted : request.variables) {
             const FoundVariable& variable = variables_.emplace_back(find_variable(unit_, source.declarations, wanted));
-            expressions_.insert(expressions_.end(),
-                                {"&::" + variable.name, Probes::for_variable("::" + variable.name)});
+            expressions_.insert(
+                expressions_.end(),
+                {"&::" + variable.name, Probes::for_variable("::" + variable.name, variable.declaration->tokens)});
             roots_.declarations.push_back(variable.declaration);
             signatures.declarations.push_back(variable.declaration);
         }
@@ -137,7 +138,7 @@ private:
         const ptx::Module module = output.ptx.empty() ? ptx::Module() : ptx::parse(output.ptx);
         auto symbol = output.symbols.begin();
         for (const FoundKernel& found : kernels_) {
-            Kernel& kernel = program.kernels.emplace_back(describe(found, symbol[0], symbol[1], module, output.log));
+            Kernel& kernel = program.kernels.emplace_back(describe(found, symbol[0], symbol[1], module, attempt));
             breaks_limit |= kernel.facts.static_shared_bytes > most_static_shared_bytes ||
                             (overflowed && says(output, "in function " + kernel.symbol));
             symbol += 2;
@@ -161,7 +162,8 @@ private:
     }
 
     Kernel describe(const FoundKernel& found, const std::string& symbol, const std::string& probe,
-                    const ptx::Module& module, const std::string& log) const {
+                    const ptx::Module& module, const Attempt& attempt) const {
+        const std::string& log = attempt.output.log;
         Kernel kernel{.name = found.name, .symbol = symbol};
         const ptx::Function* function = function_named(module, symbol);
         const Declaration& definition = definition_of(found, module, function);
@@ -188,7 +190,8 @@ private:
         if (const auto usage = usage_in(log, symbol)) {
             kernel.registers = usage->registers;
             kernel.local_bytes = usage->local_bytes;
-            kernel.facts.static_shared_bytes = usage->shared_bytes;
+            // The linker's figure includes what the system reserves in each block, which the driver's does not.
+            if (!attempt.assembly.relocatable) kernel.facts.static_shared_bytes = usage->shared_bytes;
         }
         return kernel;
     }

@@ -16,6 +16,17 @@ enum Tag { end_tag, leaf_tag, enum_tag, pointer_tag, array_tag, const_tag, membe
 
 constexpr std::string_view numbers_mark = "9_RNumbers";
 
+/// The template that describes what these declare, as in `enum { a, b } mode;` or not.
+std::string_view describer(const std::vector<Tokens>& declarations) {
+    const auto opens_unnamed = [](const Token& key, const Token& next) {
+        return is_one_of(key.text, {"struct", "class", "union", "enum"}) && (next == "{" || next == ":");
+    };
+    const auto has_unnamed = [&](Tokens tokens) {
+        return std::ranges::adjacent_find(tokens, opens_unnamed) != tokens.end();
+    };
+    return std::ranges::any_of(declarations, has_unnamed) ? "_RNameless" : "_RAny";
+}
+
 }  // namespace
 
 /// What is still to be read of a probe.
@@ -66,7 +77,8 @@ void Probes::add_fields(const Declaration& type) {
 std::string Probes::text() const {
     std::string fields, list;
     for (std::size_t i = 0; i < fields_.size(); ++i) {
-        fields += fmt::format("\n#undef {1}\n_RFIELD({0}, {1})", i, fields_[i].name);
+        fields +=
+            fmt::format("\n#undef {1}\n_RFIELD({0}, {1}, {2})", i, fields_[i].name, describer(fields_[i].declarations));
         // In groups, since one long join would pass the compiler's limit on recursion.
         constexpr std::size_t group = 32;
         const bool is_last = i + 1 == fields_.size() || (i + 1) % group == 0;
@@ -79,8 +91,9 @@ std::string Probes::for_kernel(std::string_view address) {
     return fmt::format("&_RProbe<_RKernel<decltype({0})>::_RL, _RKernel<decltype({0})>::_RN>", address);
 }
 
-std::string Probes::for_variable(std::string_view name) {
-    return fmt::format("&_RProbe<_RVariable<decltype({0})>::_RL, _RVariable<decltype({0})>::_RN>", name);
+std::string Probes::for_variable(std::string_view name, Tokens declaration) {
+    return fmt::format("&_RProbe<_RVariable<{0}<decltype({1}), 0>>::_RL, _RVariable<{0}<decltype({1}), 0>>::_RN>",
+                       describer({declaration}), name);
 }
 
 std::vector<CType> Probes::read(const std::string& symbol) const {
@@ -94,7 +107,8 @@ std::vector<CType> Probes::read(const std::string& symbol) const {
     const std::vector<Token> tokens = tokenize(demangled);
     if (tokens.size() < 5)
         throw Error(Code::compile, "the kernel's parameters have more members than the runner can read");
-    for (const Tokens type : split_list(Tokens(tokens).subspan(4))) description.types.push_back(spell(type));
+    for (const Tokens type : split_list(Tokens(tokens).subspan(4)))
+        description.types.push_back(spell(type) == "_RUnnamed" ? "(unnamed)" : spell(type));
 
     std::vector<CType> types;
     while (!description.numbers.empty()) types.push_back(read_type(description));

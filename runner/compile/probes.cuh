@@ -20,8 +20,10 @@ struct _RStep<_RTypes<_RA...>, _RNumbers<_RB...>, _RTypes<_RC...>, _RNumbers<_RD
     : _RAppend<_RTypes<_RA..., _RC...>, _RNumbers<_RB..., _RD...>, _RRest...> {};
 template <class... _RParts> using _RJoin = _RAppend<_RTypes<>, _RNumbers<>, _RParts...>;
 
-template <class _RT, class = void> struct _RSize { static const long long _RV = 0; };
-template <class _RT> struct _RSize<_RT, decltype(void(sizeof(_RT)))> { static const long long _RV = sizeof(_RT); };
+// Enumerators, since static members would be emitted as variables.
+template <class _RT, class = void> struct _RSize { enum : long long { _RV = 0 }; };
+template <class _RT>
+struct _RSize<_RT, decltype(void(sizeof(_RT)))> { enum : long long { _RV = sizeof(_RT) }; };
 
 // The depth counts pointers. Members are followed behind one at most, so that a linked list ends.
 template <class _RT, int _RDepth> struct _RAny;
@@ -42,16 +44,27 @@ template <class _RT, int _RDepth> struct _RAny<volatile _RT, _RDepth> : _RBare<_
 template <class _RT, int _RDepth> struct _RAny<const _RT, _RDepth> : _RJoin<_RTag<5>, _RBare<_RT, _RDepth>> {};
 template <class _RT, int _RDepth> struct _RAny<const volatile _RT, _RDepth> : _RAny<const _RT, _RDepth> {};
 
+// NVRTC refuses a type without a name in the name of a variable, so one that may be such is replaced.
+struct _RUnnamed;
+template <class _RT, bool = __is_enum(_RT) || __is_class(_RT) || __is_union(_RT)>
+struct _RMask { typedef _RUnnamed _RL; };
+template <class _RT> struct _RMask<_RT, false> { typedef _RT _RL; };
+template <class, class> struct _RMaskFirst;
+template <class _RT, class... _RRest, class _RB>
+struct _RMaskFirst<_RTypes<_RT, _RRest...>, _RB> : _RLists<_RTypes<typename _RMask<_RT>::_RL, _RRest...>, _RB> {};
+template <class _RT, int _RDepth>
+struct _RNameless : _RMaskFirst<typename _RAny<_RT, _RDepth>::_RL, typename _RAny<_RT, _RDepth>::_RN> {};
+
 // The closing void keeps the last type clear of the lists' own brackets.
 template <class> struct _RKernel;
 template <class... _RT> struct _RKernel<void (*)(_RT...)> : _RJoin<_RAny<_RT, 0>..., _RLists<_RTypes<void>>> {};
-template <class _RT> struct _RVariable : _RJoin<_RAny<_RT, 0>, _RLists<_RTypes<void>>> {};
+template <class _RDescribed> struct _RVariable : _RJoin<_RDescribed, _RLists<_RTypes<void>>> {};
 
 // A class has a field if a pointer to it is a pointer to a data member.
 template <class> struct _RData;
 template <class _RT, class _RC> struct _RData<_RT _RC::*> { typedef _RT _RL; };
-#define _RFIELD(_RIndex, _RName)                                                                            \
+#define _RFIELD(_RIndex, _RName, _RDescribe)                                                                \
     template <class _RT, int _RDepth>                                                                       \
     struct _RField<_RIndex, _RT, _RDepth, decltype(void(sizeof(typename _RData<decltype(&_RT::_RName)>::_RL)))> \
         : _RJoin<_RTag<6, _RIndex, (long long)__INTADDR__(&((_RT*)0)->_RName)>,                             \
-                 _RAny<decltype(_RT::_RName), _RDepth>> {};
+                 _RDescribe<decltype(_RT::_RName), _RDepth>> {};

@@ -21,7 +21,7 @@ public:
 
     /// NVRTC name expressions, given one for the kernel's address or the variable's name.
     static std::string for_kernel(std::string_view address);
-    static std::string for_variable(std::string_view name);
+    static std::string for_variable(std::string_view name, Tokens declaration);
 
     /// A kernel's parameters, or a variable's one type, from the symbol for such an expression.
     std::vector<CType> read(const std::string& symbol) const;

@@ -60,6 +60,21 @@ TEST_CASE("compile: structs give their members, and variables their types") {
     CHECK(contains(source.error().message, "tables::taps"));
 }
 
+TEST_CASE("compile: members and variables may have types without names") {
+    SourceCase source(R"(
+        struct S { enum { a, b } mode; struct { float x, y; } at[2]; union { int whole; float real; }; };
+        __constant__ struct { int gain; } settings;
+        __global__ void k(S s, float* p) { *p = s.at[1].y * settings.gain; })");
+    source.request.variables = {{"settings"}};
+    const auto program = source.compile();
+    const std::vector<CType::Member>& members = program->kernels[0].parameters.at(0).type.members;
+    REQUIRE(members.size() == 4);
+    CHECK(members[0].type.kind == Kind::value);
+    CHECK(members[1].type.element.at(0).members.at(1).name == "y");
+    CHECK(members[3].offset == 20);
+    CHECK(program->variables.at(0).type.members.at(0).name == "gain");
+}
+
 TEST_CASE("compile: a struct may have hundreds of members") {
     std::string members;
     for (int i = 0; i < 200; ++i) members += "float m" + std::to_string(i) + ";";
