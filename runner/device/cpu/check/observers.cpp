@@ -59,6 +59,27 @@ std::array<u64, warp_size> generic_addresses(const Access& access) {
     return addresses;
 }
 
+/// In `s[t] += x` the write stands for the read before it, which then need never be entered.
+void drop_own_read(const Access& access) {
+    constexpr std::size_t most_searched = 3;
+    Shadow& shadow = *access.region->shadow;
+    const RecordLayout& layout = access.warp.block.grid->layout;
+    const std::size_t count = shadow.postponed.size();
+    for (std::size_t i = std::max(shadow.summarised, count - std::min(count, most_searched)); i < count; ++i) {
+        const PostponedRead& read = shadow.postponed[i];
+        if (read.lanes != all_lanes || read.bytes != access.bytes ||
+            layout.unpack(read.record).thread != access.warp.thread(0))
+            continue;
+        const u16 first = access.offsets[0] >> shadow.granule_bits, step = access.bytes >> shadow.granule_bits;
+        u16 differing = 0;
+        for (u16 lane = 0; lane < warp_size; ++lane)
+            differing |= read.granules[lane] ^ static_cast<u16>(first + lane * step);
+        if (differing != 0) continue;
+        shadow.postponed.erase(shadow.postponed.begin() + i);
+        return;
+    }
+}
+
 /// Returns lane 0's record.
 u64 begin_write(const Access& access, u64 chunks) {
     Block& block = access.warp.block;
@@ -67,6 +88,7 @@ u64 begin_write(const Access& access, u64 chunks) {
     if (!shadow.records_reads) shadow.records_reads = true;
     if (access.found_in == Space::shared) {
         block.order.touch_shared(access.warp.index, access.mask);
+        if (access.contiguous && access.kind == AccessKind::write) drop_own_read(access);
         block.races.prepare_shared_write(*access.region, chunks);
     }
     if (access.kind == AccessKind::strong_write && block.code.has_fences) {

@@ -16,6 +16,20 @@ bool stands_for(AccessKind later, AccessKind earlier) {
     return later == write || later == earlier || earlier == strong_read;
 }
 
+/// Enters 32 neighbouring lanes' records at once, if each replaces one that is stale or its own thread's.
+#ifdef __x86_64__
+[[gnu::target_clones("avx512f", "avx2", "default")]]
+#endif
+bool replace_stretch(u64* records, u64 first, u64 stale_below, u64 identity) {
+    const auto of_lane = [first](u64 lane) { return first + (lane << RecordLayout::thread_shift); };
+    u64 obstacles = 0;
+    for (u64 lane = 0; lane < warp_size; ++lane)
+        obstacles |= records[lane] < stale_below ? 0 : (records[lane] ^ of_lane(lane)) & identity;
+    if (obstacles != 0) return false;
+    for (u64 lane = 0; lane < warp_size; ++lane) records[lane] = of_lane(lane);
+    return true;
+}
+
 /// A granule's records, while they are changed.
 struct Records {
     std::array<u64, Shadow::planes + 1> items{};
@@ -64,6 +78,10 @@ void RaceChecker::check(const Access& access, Mask lanes, u64 record, const std:
     const u64 identity = layout.owner_bits() | RecordLayout::more_bits | (plain_write ? 0 : RecordLayout::kind_bits);
     const u64 moment = identity | layout.time_bits();
     u64* const first_plane = &shadow.record(0, 0);
+
+    if (access.contiguous && lanes == all_lanes && span == 1 &&
+        replace_stretch(first_plane + (access.offsets[0] >> granule_bits), record, stale_below, identity))
+        return;
 
     u64 previous = ~u64{0}, before_previous = previous;
     for (int lane : Lanes(lanes)) {
