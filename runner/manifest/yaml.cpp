@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/node/node.h>  // Defines the Node that parser.h declares, or clang-tidy takes it for ours.
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>

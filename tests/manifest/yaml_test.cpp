@@ -47,6 +47,9 @@ std::string refusal_under_caps(const std::string& text) {
 
 TEST_CASE("manifest yaml: files as people save them mean the same") {
     const std::string clean = "source: k.cu\nblockDim: [16, 8]\nargs:\n  - name: a\n    shape: [4]\n    init: i % 7\n";
+    const std::string json = R"({"source": "k.cu", "blockDim": [16, 8],)"
+                             "\n\t"
+                             R"("args": [{"name": "a", "shape": [4], "init": "i % 7"}]})";
     std::string windows = "\xef\xbb\xbf", utf16 = "\xff\xfe", old_mac;
     for (const char c : clean) {
         windows += c == '\n' ? "\r\n" : std::string(1, c);
@@ -57,11 +60,8 @@ TEST_CASE("manifest yaml: files as people save them mean the same") {
              clean, windows, utf16, old_mac, "# caf\xe9 \xff\n" + clean, "---\n" + clean + "---\n",
              clean + "\t\n\t# note\n",
              "source:\tk.cu\nblockDim: ['16', \"8\"]\nargs:\n- name: a\n  shape: '4'\n  init: >\n    i %\n    7",
-             "x-input: &input {shape: [9], init: i % 7}\nsource: k.cu\nblockDim: 16x8\nargs: [{shape: 4, <<: *input, "
-             "name: a}]",
-             "source: k.cu\nblockDim: dim3(16, 8)\nargs:\n  a: {shape: '(4,)', init: i % 7}\n",
-             "{\n\t\"source\": \"k.cu\", \"blockDim\": [16, 8],\n\t\"args\": [{\"name\": \"a\", \"shape\": [4], "
-             "\"init\": \"i % 7\"}]}"}) {
+             "x-a: &a {shape: 9, init: i % 7}\nsource: k.cu\nblockDim: 16x8\nargs: [{shape: 4, <<: *a, name: a}]",
+             "source: k.cu\nblockDim: dim3(16, 8)\nargs:\n  a: {shape: '(4,)', init: i % 7}\n", json}) {
         INFO(text);
         const Manifest manifest = parse(text);
         const Call& call = manifest.calls.at(0);
