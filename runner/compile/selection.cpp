@@ -31,7 +31,8 @@ void add_host_parts(const Declaration& declaration, std::vector<Tokens>& parts) 
         // A virtual function gives the class its layout.
         if (is_host_member(member) && is_unusable(member) && !mentions(member.tokens, "virtual"))
             parts.push_back(member.tokens);
-        add_host_parts(member, parts);
+        else
+            add_host_parts(member, parts);
     }
 }
 

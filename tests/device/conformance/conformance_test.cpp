@@ -19,7 +19,7 @@ constexpr std::string_view separator = " = ";
 
 const std::vector<Case>& all_cases() {
     static const std::vector<Case> cases = [] {
-        std::vector<Case> all = instruction_cases();
+        std::vector<Case> all = instruction_cases(read_own("instructions.txt"));
         for (const char* file : {"language.cu", "groups.cu", "cub.cu"})
             for (const Case& test : kernel_cases(file)) all.push_back(test);
         return all;
@@ -82,6 +82,22 @@ TEST_CASE("conformance: the CPU gives the H100's results") {
     Bench bench(*cpu);
     for (const Case& test : all_cases()) check_against_h100(test, bench.run(test));
     unsetenv("RUNNER_CPU_VECTORS");
+}
+
+TEST_CASE("conformance: the CPU refuses what it does not know, and ignores no modifier") {
+    const std::unique_ptr<CpuDevice> cpu = open_cpu(1);
+    Bench bench(*cpu);
+    for (const Case& test :
+         instruction_cases("add.odd.{s32,f32,f64,f16} T T T\n"
+                           "add.sat.u32 T T T\n"
+                           "fma.rn.oob.f16 T T T T\n"
+                           "{max,add}.f32 T T T T\n"
+                           "cvt.rs.f16x2.f32 D T T b32\n"
+                           "cvt.rn.satfinite.e2m1x2.f32 b16 T T\n"
+                           "vadd.s32.s32.s32 T T T\n"
+                           "mma.sync.aligned.m8n8k4.row.col.f32.f16.f16.f32 8*T 2*b32 2*b32 8*T\n"
+                           "mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 4*T 2*T 2*T 4*T T 0"))
+        CHECK_MESSAGE(test::contains(bench.run(test), "[unsupported-instruction]"), test.name);
 }
 
 TEST_CASE("conformance: the GPU gives the stored results" * doctest::skip(!test::has_gpu())) {

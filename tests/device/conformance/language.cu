@@ -175,6 +175,16 @@ CASE(printing) {
     t.put(1);
 }
 
+// The compiler leaves these as mul and add or sub, and ptxas fuses some of them.
+CASE(fused_by_ptxas) {
+    const float a = t.tame(), b = t.tame(1), c = t.tame(2), d = t.tame(3);
+    t.put(a * b - c), t.put(d - c * c), t.put(a * c - b * d), t.put(double(a) / 3 * b - c);
+    t.put(half(a) * half(b) + half(c)), t.put(half2(a, b) * half2(c, d) - half2(d, a));
+    float product;
+    asm volatile("mul.f32 %0, %1, %2;" : "=f"(product) : "f"(a), "f"(d));
+    if (t.word(4) % 4 != 0) t.put(product - atomicAdd((float*)t.shared_row(15) + t.index, 1.f) - b);
+}
+
 // The library's functions that are built from exact instructions alone.
 CASE(library_math) {
     t.put(sinf(t.real())), t.put(cosf(t.real())), t.put(fmodf(t.real(), 3.f)), t.put(roundf(t.real()));

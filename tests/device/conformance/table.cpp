@@ -11,10 +11,6 @@
 namespace runner::conformance {
 namespace {
 
-std::string read_own(const std::string& file) {
-    return read_file(test::project_path("tests/device/conformance") / file).value();
-}
-
 std::vector<std::string> split(const std::string& text, char separator) {
     std::vector<std::string> parts;
     std::istringstream stream(text);
@@ -190,9 +186,13 @@ private:
 
 }  // namespace
 
-std::vector<Case> instruction_cases() {
+std::string read_own(const std::string& file) {
+    return read_file(test::project_path("tests/device/conformance") / file).value();
+}
+
+std::vector<Case> instruction_cases(const std::string& table) {
     std::vector<std::string> lines;
-    for (const std::string& line : split(read_own("instructions.txt"), '\n'))
+    for (const std::string& line : split(table, '\n'))
         if (line[0] != '#') expand_braces(line, lines);
 
     constexpr std::size_t kernels_in_a_program = 64;

@@ -26,8 +26,10 @@ struct Case {
     std::optional<Tolerance> tolerance;
 };
 
-/// Those of instructions.txt.
-std::vector<Case> instruction_cases();
+/// A file of this folder.
+std::string read_own(const std::string& file);
+/// Those of a table such as instructions.txt.
+std::vector<Case> instruction_cases(const std::string& table);
 /// One for each kernel of a .cu file in this folder.
 std::vector<Case> kernel_cases(const std::string& file);
 

@@ -39,8 +39,10 @@ class Fuser {
 public:
     explicit Fuser(ptx::Function& function) : body_(function.body), starts_block_(body_.size() + 1) {
         for (const ptx::Label& label : function.labels) starts_block_[label.instruction] = true;
-        for (const Instruction& instruction : body_)
-            for (const Operand& operand : instruction.operands) count(operand);
+        for (std::size_t i = 0; i < body_.size(); ++i) {
+            if (body_[i].opcode == "bra") starts_block_[i + 1] = true;
+            for (const Operand& operand : body_[i].operands) count(operand);
+        }
     }
 
     void run() {
