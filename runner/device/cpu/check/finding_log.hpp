@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <tuple>
 #include <vector>
 
 #include "device/cpu/decode/op.hpp"
@@ -19,15 +20,12 @@ public:
         u64 object = 0;
         bool provisional = false;  ///< Blocks that a sample has not run could explain it.
 
-        auto operator<=>(const Key&) const = default;
+        auto fields() const { return std::tie(code, op, other, object, provisional); }
+        bool operator<(const Key& key) const { return fields() < key.fields(); }
     };
 
-    struct Rank {
-        u64 block = 0;
-        u64 tie_break = 0;
-
-        auto operator<=>(const Rank&) const = default;
-    };
+    /// A block's index, and what breaks a tie.
+    using Rank = std::pair<u64, u64>;
 
     struct Entry {
         Finding finding;

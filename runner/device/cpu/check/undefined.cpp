@@ -115,15 +115,15 @@ void UndefinedValues::follow_guard(const Op& op, Mask reached) {
 }
 
 void UndefinedValues::end_detours(const Op& op, Mask reached) {
-    const auto ending = std::ranges::partition(detours_, [&](const Detour& detour) {
+    const auto ending = std::partition(detours_.begin(), detours_.end(), [&](const Detour& detour) {
         return detour.branch->detail->join != &op || (reached & lane_bit[detour.lane]) == 0;
     });
-    for (Detour& detour : ending) {
+    for (Detour& detour : std::span(ending, detours_.end())) {
         detour.origin.computed = true;
         for (const Op* skipped = detour.branch; skipped != &op; ++skipped)
             for (const Slot output : skipped->detail->outputs) set(output, detour.lane, detour.origin);
     }
-    detours_.erase(ending.begin(), ending.end());
+    detours_.erase(ending, detours_.end());
 }
 
 void UndefinedValues::follow(const Op& op, Mask reached, Mask active) {

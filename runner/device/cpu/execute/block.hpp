@@ -47,7 +47,7 @@ public:
     template <class Describe>
     void report(FindingLog::Key key, u32 thread, s64 count, Describe describe) {
         key.provisional = speculative;
-        log->add(key, {index}, count, [&](FindingLog::Entry& entry) {
+        log->add(key, {index, 0}, count, [&](FindingLog::Entry& entry) {
             place(entry.finding, *key.op, thread);
             describe(entry);
         });

@@ -223,7 +223,7 @@ private:
                 "raise --timeout or make the job smaller";
         };
         if (first == nullptr) {
-            if (finished_ < grid_.blocks) first_.log.add({Code::timeout}, {grid_.blocks}, 1, describe);
+            if (finished_ < grid_.blocks) first_.log.add({Code::timeout}, {grid_.blocks, 0}, 1, describe);
             return;
         }
         const auto running = std::ranges::find_if(first->warps, &Warp::can_run);

@@ -27,7 +27,7 @@ void trap(const Op& op, Registers registers, Mask mask) {
 void refuse(const Op& op, Registers registers, Mask /*mask*/) {
     Warp& warp = registers.warp();
     Block& block = warp.block;
-    block.log->add({Code::unsupported_instruction, op.detail}, {block.index}, 1, [&](FindingLog::Entry& entry) {
+    block.log->add({Code::unsupported_instruction, op.detail}, {block.index, 0}, 1, [&](FindingLog::Entry& entry) {
         const std::string& reason = warp.code.refusals[op.mode];
         entry.finding.message = fmt::format("the CPU device cannot run `{}`{}{}", spelling_of(*op.detail->instruction),
                                             reason.empty() ? "" : ": ", reason);

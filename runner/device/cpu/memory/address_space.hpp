@@ -34,7 +34,7 @@ public:
 private:
     static constexpr u64 window_count = 1 << 20;
 
-    Pages regions_{window_count * sizeof(Region*), Pages::Use::sparse};
+    Pages regions_{window_count * sizeof(void*), Pages::Use::sparse};
     std::mutex mutex_;
     u64 next_window_ = first_allocation_window;
     std::vector<u64> free_windows_;
