@@ -105,7 +105,7 @@ public:
 
 private:
     Known value_of(const Operand& operand) const {
-        const Known offset = integer(static_cast<double>(operand.bits));
+        Known offset = integer(static_cast<double>(operand.bits));
         if (operand.kind == Operand::Kind::integer) return offset;
         const auto found = values_.find(operand.name);
         return found == values_.end() ? std::nullopt : add(found->second, offset);
@@ -140,7 +140,7 @@ private:
             return index < instruction.operands.size() ? value_of(instruction.operands[index]) : std::nullopt;
         };
         const std::string& opcode = instruction.opcode;
-        const Known a = source(1), b = source(2);
+        Known a = source(1), b = source(2);
         const std::optional<double> by = constant(b);
         if (opcode == "ld" && has(instruction, "param"))
             return parameter(instruction.operands[1].name, instruction.operands[1].bits, bits / 8);
