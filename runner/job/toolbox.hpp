@@ -44,6 +44,9 @@ public:
     std::uint64_t checksum(Address address, std::int64_t bytes);
     verify::Damage find_damage(Address address, std::int64_t bytes, std::uint32_t pattern);
 
+    /// A kernel that does nothing, already loaded.
+    Call idle_call();
+
     Patience patience;
     ProgressCallback progress;
 

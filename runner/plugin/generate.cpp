@@ -64,10 +64,14 @@ std::string narrow_float_support(const std::string& code) {
     const auto widen = [](std::string_view type) {
         return fmt::format("template <> struct runner::Traits<{}> {{ using Value = float; }};\n", type);
     };
+    const auto widen_pair = [](std::string_view type) {
+        return fmt::format("template <> struct runner::Traits<{0}> {{ using Value = runner::FloatPair<{0}>; }};\n",
+                           type);
+    };
     const auto names = [&](std::string_view word) { return code.find(word) != std::string::npos; };
     std::string text;
-    if (names("half")) text += "#include <cuda_fp16.h>\n" + widen("__half");
-    if (names("bfloat16")) text += "#include <cuda_bf16.h>\n" + widen("__nv_bfloat16");
+    if (names("half")) text += "#include <cuda_fp16.h>\n" + widen("__half") + widen_pair("__half2");
+    if (names("bfloat16")) text += "#include <cuda_bf16.h>\n" + widen("__nv_bfloat16") + widen_pair("__nv_bfloat162");
     if (names("__nv_fp8")) text += "#include <cuda_fp8.h>\n" + widen("__nv_fp8_e4m3") + widen("__nv_fp8_e5m2");
     return text;
 }
@@ -212,8 +216,17 @@ CompileError blame_formula(const CompileError& error, const Translation& transla
         finding.help = spelling_help(finding.message, scope, search);
         finding.message = fmt::format("the expression does not compile: {}", finding.message);
         finding.location = location;
-        for (const Plugin& called : translation.plugins)
-            if (finding.help.empty() && !description_of(called).empty()) finding.help = description_of(called);
+        if (finding.message.find("__half") != std::string::npos || finding.message.find("__nv_") != std::string::npos)
+            finding.help = "half, bfloat16 and fp8 are read as float in expressions; host plugins cannot take them";
+        for (const Plugin& called : translation.plugins) {
+            if (!called.built_in)
+                finding.notes.push_back(
+                    {fmt::format("this plugin must define a function `{}` whose first parameter is a runner::{}",
+                                 called.name, called.kind == Plugin::Kind::element ? "Element" : "Output"),
+                     {called.file}});
+            else if (finding.help.empty())
+                finding.help = description_of(called);
+        }
     }
     return CompileError({finding}, error.inputs);
 }

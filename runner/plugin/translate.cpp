@@ -135,6 +135,13 @@ private:
             out_.constants.insert(constant->first);
             return emit(identifier_for(scope_.constants[constant->first].name), constant->second);
         }
+        if (is_one_of(name, {"threadIdx", "blockIdx"}))
+            fail(fmt::format("`{}` means nothing here: an expression is about an element, not a thread", name),
+                 "use `i`, or the coordinates `i0`, `i1`, ...");
+        if (is_one_of(name, {"gridDim", "blockDim"}))
+            fail(fmt::format("`{0}` can stand here only as {0}.x, .y or .z, and only in a manifest with one launch",
+                             name),
+                 "name the size in `params`");
         for (std::size_t k = 0; k < scope_.macros.size(); ++k)
             if (scope_.macros[k].first == name || scope_.macros[k].first.starts_with(name + "(")) out_.macros.insert(k);
         return false;

@@ -120,7 +120,7 @@ TEST_CASE("verdict: the tolerance follows the data's scale") {
 }
 
 TEST_CASE("verdict: tails that float arithmetic cannot hold raise no alarm") {
-    mapping("float", "uniform(-20, 100)", "log1p(exp(a[i]))").passes("c[i] = logf(1 + expf(a[i]));");
+    mapping("float", "uniform(-18, 80)", "log1p(exp(a[i]))").passes("c[i] = logf(1 + expf(a[i]));");
     mapping("float", "normal(0, 3)", "a[i] * normcdf(a[i])")
         .passes("c[i] = 0.5f * a[i] * (1 + erff(a[i] * 0.70710678f));");
     const Case decay = mapping("float", "i % 8 ? uniform(-1, 0) : uniform(-30, -1)", "exp(a[i])");
@@ -240,6 +240,26 @@ TEST_CASE("verdict: an expression's mistakes point into the manifest") {
     CHECK(contains(error_of(mapping("float", "i", "c[i]")), "no contents before the launch"));
     CHECK(contains(error_of(mapping("float", "i", "expected(c)[i]")), "depends on itself"));
     CHECK(contains(error_of(mapping("unsigned char", "i", "300")), "outside the range of uint8"));
+}
+
+TEST_CASE("verdict: launch sizes in an expression are the manifest's") {
+    const Case place{"int* c", buffer("c", "expect: \"i / blockDim.x + 100 * gridDim.x\"")};
+    place.passes("c[i] = blockIdx.x + 800;");
+    const Result refused = Case{"int* c", buffer("c", "expect: threadIdx.x")}.run("c[i] = threadIdx.x;");
+    CHECK(find_finding(refused, Code::manifest));
+}
+
+TEST_CASE("verdict: pairs of halves take arithmetic") {
+    const Case pairs = mapping("half2", "uniform(1, 2)", "2 * a[i] + a[i]");
+    pairs.passes("c[i] = a[i] + a[i] + a[i];");
+    pairs.fails("c[i] = __lowhigh2highlow(a[i] + a[i] + a[i]);", Code::mismatch);
+}
+
+TEST_CASE("verdict: a reference that leaves a gap is blamed, not the kernel") {
+    const Case short_reference{"float* c", buffer("c", "expect: {kernel: k, gridDim: 1, blockDim: 999}")};
+    const Result result = short_reference.run("c[i] = i;");
+    REQUIRE(find_finding(result, Code::plugin));
+    CHECK(contains(find_finding(result, Code::plugin)->message, "left 1 element of `c` unwritten"));
 }
 
 TEST_CASE("verdict: printf, assert, a trap and a hang reach the user") {

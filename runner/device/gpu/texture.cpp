@@ -41,7 +41,12 @@ TextureObject::TextureObject(const TextureRequest& request) {
     CUDA_RESOURCE_DESC resource{};
     if (height == 0 && request.fetched_by_index) {
         resource.resType = CU_RESOURCE_TYPE_LINEAR;
-        resource.res.linear = {request.data, format_of(request.type), channels, row_bytes};
+        // Buffers are 256-byte aligned, and a texture needs more.
+        CUdeviceptr copy = 0;
+        check(driver().cuMemAlloc(&copy, row_bytes), "make a texture");
+        copy_.reset(reinterpret_cast<void*>(copy));
+        check(driver().cuMemcpyDtoDAsync(copy, request.data, row_bytes, nullptr), "fill a texture");
+        resource.res.linear = {copy, format_of(request.type), channels, row_bytes};
     } else {
         const CUDA_ARRAY_DESCRIPTOR description{width, height, format_of(request.type), channels};
         CUarray array = nullptr;
@@ -75,7 +80,11 @@ TextureObject::~TextureObject() {
     if (!context_lost) driver().cuTexObjectDestroy(handle_);
 }
 
-void TextureObject::FreeArray::operator()(CUarray_st* array) const {
+void TextureObject::Free::operator()(void* memory) const {
+    if (!context_lost) driver().cuMemFree(reinterpret_cast<CUdeviceptr>(memory));
+}
+
+void TextureObject::Free::operator()(CUarray_st* array) const {
     if (!context_lost) driver().cuArrayDestroy(array);
 }
 

@@ -30,11 +30,13 @@ public:
     std::uint64_t handle() const { return handle_; }
 
 private:
-    struct FreeArray {
+    struct Free {
+        void operator()(void* memory) const;
         void operator()(CUarray_st* array) const;
     };
 
-    std::unique_ptr<CUarray_st, FreeArray> array_;
+    std::unique_ptr<void, Free> copy_;
+    std::unique_ptr<CUarray_st, Free> array_;
     unsigned long long handle_ = 0;
 };
 

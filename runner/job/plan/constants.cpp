@@ -36,8 +36,18 @@ void add_globals(const Bindings& bindings, std::vector<Constant>& constants) {
 
 }  // namespace
 
-std::vector<Constant> constants_of(const SettingValues& settings, const Bindings& bindings, bool has_steps) {
+std::vector<Constant> constants_of(const SettingValues& settings, const Bindings& bindings,
+                                   const std::vector<Step>& steps) {
+    const bool has_steps = steps.size() > 1;
     std::vector<Constant> constants;
+    for (int axis = 0; axis < 3 && !has_steps; ++axis) {
+        constants.push_back(constant_of(std::string("gridDim.") + "xyz" [axis], {
+            Integer { steps[0].launch.grid[axis] }
+        }));
+        constants.push_back(constant_of(std::string("blockDim.") + "xyz" [axis], {
+            Integer { steps[0].launch.block[axis] }
+        }));
+    }
     for (const auto& [name, value] : settings.scope.numbers) constants.push_back(constant_of(name, value));
     for (const Constant& scalar : bindings.scalars) {
         const bool differs_by_step = std::ranges::any_of(bindings.scalars, [&](const Constant& other) {

@@ -6,6 +6,7 @@
 namespace runner::planning {
 
 /// The values that element expressions can name, each name once.
-std::vector<Constant> constants_of(const manifest::SettingValues& settings, const Bindings& bindings, bool has_steps);
+std::vector<Constant> constants_of(const manifest::SettingValues& settings, const Bindings& bindings,
+                                   const std::vector<Step>& steps);
 
 }  // namespace runner::planning

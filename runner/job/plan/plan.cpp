@@ -216,7 +216,7 @@ private:
         Plan plan{.manifest = manifest_.path,
                   .settings = settings_.all,
                   .macros = settings_.words,
-                  .constants = constants_of(settings_, bindings_, manifest_.calls.size() > 1),
+                  .constants = constants_of(settings_, bindings_, steps_),
                   .steps = steps_,
                   .targets = compilation_.targets(),
                   .include_folders = include_folders(manifest_),

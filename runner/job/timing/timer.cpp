@@ -64,11 +64,12 @@ Timing time_kernel(GpuDevice& gpu, Workspace& workspace, const Job& job, double 
             return samples;
         };
     };
-    // Two events with nothing between them are over a microsecond apart, which is not the kernel's time.
-    const auto event_overhead = [&](const std::function<void()>& prepare) {
-        return summarize(gpu.time({}, job.mode == Mode::bench ? 31 : 3, prepare, timeout_seconds)).median_us;
+    const auto median_of = [&](std::span<const Call> work, const std::function<void()>& prepare) {
+        return summarize(gpu.time(work, job.mode == Mode::bench ? 51 : 3, prepare, timeout_seconds)).median_us;
     };
-    const auto warm = sampler([&] { workspace.restore(); }, event_overhead([] {}));
+    // Two events with nothing between them are over a microsecond apart, which is not the kernel's time.
+    const double events_us = median_of({}, [] {});
+    const auto warm = sampler([&] { workspace.restore(); }, events_us);
     if (job.mode == Mode::run) return {measure(warm, quick, first_us)};
     if (job.mode == Mode::rank)
         return {job.at_length ? measure(warm, for_leaders, first_us)
@@ -77,7 +78,10 @@ Timing time_kernel(GpuDevice& gpu, Workspace& workspace, const Job& job, double 
     // Reading other data empties L2. Writing would leave dirty lines, for the kernel to pay for.
     const std::unique_ptr<Memory> other_data = gpu.allocate(std::max<std::int64_t>(3 * gpu.l2_bytes(), 1 << 20));
     const auto empty_l2 = [&] { workspace.producer().toolbox().checksum(other_data->address, other_data->bytes); };
-    const auto cold = sampler([&] { workspace.restore(), empty_l2(); }, event_overhead(empty_l2));
+    // That also evicts what the GPU needs to start any kernel, which is not this one's data.
+    const Call idle[] = {workspace.producer().toolbox().idle_call()};
+    const double cold_start_us = std::max(median_of(idle, empty_l2) - median_of(idle, [] {}), 0.0);
+    const auto cold = sampler([&] { workspace.restore(), empty_l2(); }, events_us + cold_start_us);
     warm(1);
     Timing timing{measure(warm, for_bench, first_us), measure(cold, for_bench, first_us)};
     // The last timed launch starts from poison, so that it can be verified.

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
+#include "base/text.hpp"
 #include "job/data/data_file.hpp"
 #include "job/verify/tolerance.hpp"
 
@@ -108,6 +110,7 @@ void Verifier::add_output(std::size_t buffer, std::size_t index) {
     if (!field.expect || images.fields[index].total) return;
     const std::shared_ptr<Contents> expected = producer_.get(*images.expected);
     c.expected = expected->address() + field.offset;
+    if (std::holds_alternative<Recipe::Reference>(field.expect->form) && !starts_known) require_written(output.column);
     if (expected->noise) c.noise = expected->noise->address;
     const Translation& reference =
         std::ranges::find(images.expected->formulas, field.offset, &Formula::offset)->translation;
@@ -116,6 +119,19 @@ void Verifier::add_output(std::size_t buffer, std::size_t index) {
         rule_for(field.type.scalar, field.tolerance,
                  facts_of(field.type.scalar).is_float() ? toolbox_.sample(c) : std::vector<std::array<double, 2>>(),
                  starts_known);
+}
+
+void Verifier::require_written(Column reference) {
+    verify::Comparison& c = reference.comparison;
+    c.actual = std::exchange(c.expected, 0);
+    const auto unwritten = static_cast<std::int64_t>(toolbox_.compare(c).counts[verify::unwritten]);
+    // In an integer, the poison is a value too: about as many as chance gives are no proof.
+    const bool by_chance = c.format.bytes < 4 && (c.format.exponent_bits == 0 || c.format.bytes == 1);
+    if (unwritten > 0 && !by_chance && (c.format.exponent_bits > 0 || unwritten > c.end >> 24))
+        throw Error(Code::plugin,
+                    fmt::format("the reference kernel left {} of `{}` unwritten; the kernel under test was not run",
+                                counted(unwritten, "element"), reference.name),
+                    reference.expect_location);
 }
 
 void Verifier::tally_outputs(Verdict& verdict) {

@@ -40,6 +40,7 @@ private:
 
     Column column_of(std::size_t buffer, const Field& field) const;
     void add_output(std::size_t buffer, std::size_t field);
+    void require_written(Column reference);
     void tally_outputs(Verdict& verdict);
     bool poison_is_in_doubt() const;
     Column total_column(const Output& output);

@@ -67,6 +67,16 @@ struct Traits {
 template <class T>
 using Value = typename Traits<T>::Value;
 
+/// What a half2 or a bfloat162 is read as.
+template <class Pair>
+struct FloatPair {
+    float x, y;
+
+    FloatPair() = default;
+    RUNNER_INLINE explicit FloatPair(const Pair& pair) : x(pair.x), y(pair.y) {}
+    RUNNER_INLINE operator Pair() const { return Pair(x, y); }
+};
+
 /// What to add values up in: long long for whole numbers, else double.
 template <class T>
 struct Widen {

@@ -42,3 +42,5 @@ extern "C" __global__ void find_damage(Word address, Index bytes, unsigned patte
         raise(&damage->last, k);
     }
 }
+
+extern "C" __global__ void idle() {}
