@@ -107,7 +107,7 @@ TEST_CASE("ptx: variables and their initial values") {
     const std::int16_t grid[] = {1, 0, 0, -2, 3};
     REQUIRE(module.variables[1].initial.size() == sizeof grid);
     CHECK(std::memcmp(module.variables[1].initial.data(), grid, sizeof grid) == 0);
-    const float halves[] = {0.5, 0.5};
+    const std::uint32_t halves[] = {0x3F000000, 0x3F000000};
     REQUIRE(module.variables[2].bytes == sizeof halves);
     CHECK(std::memcmp(module.variables[2].initial.data(), halves, sizeof halves) == 0);
     const Variable::Relocation& address = module.variables[3].relocations.at(1);

@@ -24,7 +24,7 @@ template <class To, class From>
 To to_integer(From value) {
     using Limits = std::numeric_limits<To>;
     constexpr auto lowest = static_cast<From>(Limits::min());
-    constexpr From beyond = static_cast<From>(Limits::max() / 2 + 1) * 2;
+    constexpr From beyond = static_cast<From>(To{1} << (Limits::digits - 1)) * 2;
     constexpr To of_nan = sizeof(To) == 4 && sizeof(From) == 4 ? 0 : To(BitsOf<To>{1} << (8 * sizeof(To) - 1));
     const From above = value > lowest ? value : lowest;
     const auto inside = static_cast<To>(above < beyond ? above : 0);
