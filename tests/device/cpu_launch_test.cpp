@@ -67,7 +67,8 @@ TEST_CASE("cpu: blocks on several threads synchronise without a false alarm") {
                                          {"racing_writes_of_one_value", 3000},
                                          {"compare_and_swap_loop", 300},
                                          {"heap", 1000}}) {
-        INFO(std::string(kernel));
+        const std::string name = kernel;
+        INFO(name);
         CpuRig rig("correct.cu", {.blocks = blocks, .host_threads = 4});
         CHECK(describe(rig.run(kernel)) == "");
         CHECK(std::ranges::count(rig.output(), 1) == blocks * 64);
