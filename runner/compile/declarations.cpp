@@ -81,15 +81,13 @@ private:
             return read_parentheses();
         } else if (token == "{") {
             return read_braces();
-        } else if (token == "<") {
+        } else if (token == "<" || (token == "[" && word(at_ + 1) == "[")) {
             skip_group();
         } else if (token == "*") {
             const_value_ = false;
             last_ = nullptr;
         } else if (token == "::") {
             if (last_ && result_.kind != Kind::function) result_.owner = last_->text;
-        } else if (token == "[" && word(at_ + 1) == "[") {
-            skip_group();
         } else if (is_one_of(token.text, {"[", "=", ",", ":"})) {
             declare_last();
             if (token == "[") skip_group();

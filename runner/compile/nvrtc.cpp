@@ -16,6 +16,7 @@
 namespace runner {
 namespace {
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define RUNNER_NVRTC_FUNCTION(name) decltype(nvrtc##name)* name = library.find<decltype(nvrtc##name)>("nvrtc" #name)
 
 struct Nvrtc {

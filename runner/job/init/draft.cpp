@@ -127,7 +127,7 @@ std::string Draft::contents(const std::string& name, const CType& element, const
     const KernelBody::Use use = body_.use_of(name);
     const bool is_index =
         use.indexes && element.kind == Kind::value && !facts_of(element.value.scalar).is_float() && element.bytes >= 4;
-    const std::string init =
+    std::string init =
         fmt::format("{}init: {}\n", indent, is_index ? fmt::format("randint(0, {})", extent) : random_values(element));
     if (element.is_const || (use.reads && !use.writes)) {
         if (an_input_.empty() && element.kind == Kind::value) an_input_ = name;

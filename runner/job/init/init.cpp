@@ -180,8 +180,8 @@ private:
     std::string launch_lines(Draft& draft, int axes) {
         const ptx::KernelFacts& facts = kernel().facts;
         std::string text = fmt::format("blockDim: [{}]\n", join(block_size(draft.body(), axes), ", "));
-        std::vector<std::string> threads;
-        for (int axis = 0; axis < axes; ++axis) threads.push_back(draft.threads_on(axis));
+        std::vector<std::string> threads(axes);
+        for (int axis = 0; axis < axes; ++axis) threads[axis] = draft.threads_on(axis);
         if (facts.reads_block_index != ptx::KernelFacts::Axes{} || facts.required_cluster || facts.explicit_cluster)
             text += fmt::format("cover: [{}]  # enough blocks for this many threads; or give `gridDim`\n",
                                 join(threads, ", "));
