@@ -13,6 +13,8 @@ namespace {
 
 /// The least difference that two timings by GPU events can be trusted to show.
 constexpr double resolution_us = 0.5;
+/// With fewer samples than this, as a plain run takes, the spread says little and the resolution is half as fine.
+constexpr int few_samples = 10;
 
 using Runs = std::vector<const Result*>;
 
@@ -62,7 +64,8 @@ struct Change {
 Change change_between(const Timing::Series& before, const Timing::Series& now, double threshold) {
     const double difference = now.median_us - before.median_us;
     // Half of each spread: below that, the middle halves of the two sets of samples overlap.
-    const double noise = std::max((before.spread_us + now.spread_us) / 2, resolution_us);
+    const double noise = std::max((before.spread_us + now.spread_us) / 2,
+                                  resolution_us * (std::min(before.samples, now.samples) < few_samples ? 2 : 1));
     const bool over = difference > threshold * before.median_us;
     std::string text = fmt::format("{} against {} in the earlier report ({:+.1f}%)", format_microseconds(now.median_us),
                                    format_microseconds(before.median_us), 100 * difference / before.median_us);

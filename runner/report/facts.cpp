@@ -74,8 +74,10 @@ void add_rate(std::vector<Fact>& facts, const char* label, std::string_view unit
     if (!work || *work <= 0 || microseconds <= 0) return;
     const double rate = *work / microseconds * 1e6;
     std::string text = format_rate(rate, unit);
-    if (peak && *peak > 0)
-        text += fmt::format(", {:.0f}% of the peak of {}", 100 * rate / *peak, format_rate(*peak, unit));
+    if (peak && *peak > 0) {
+        const double percent = 100 * rate / *peak;
+        text += fmt::format(", {:.{}f}% of the peak of {}", percent, percent < 10 ? 1 : 0, format_rate(*peak, unit));
+    }
     facts.push_back({label, text});
 }
 

@@ -31,6 +31,10 @@ TEST_CASE("compare: noise is no regression") {
     noisy.timing->warm.spread_us = 25;
     CHECK(contains(compared(noisy, timed_run({}, 100)).remarks.at(0), "within the noise"));
     CHECK(compared(timed_run({}, 2.4), timed_run({}, 2)).status == Status::pass);
+    Result quick = timed_run({}, 9.3);
+    CHECK(compared(quick, timed_run({}, 8.5)).status == Status::fail);
+    quick.timing->warm.samples = 3;
+    CHECK(compared(quick, timed_run({}, 8.5)).status == Status::pass);
 }
 
 TEST_CASE("compare: only like with like") {
