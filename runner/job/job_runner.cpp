@@ -87,6 +87,7 @@ struct JobRunner::State {
     DeviceChoice choice;
     std::shared_future<GpuList> gpus;
     std::shared_future<std::shared_ptr<std::unique_ptr<GpuDevice>>> opened;
+    Sampler sampler{choice.threads};
     std::unique_ptr<Bench> gpu_bench, cpu_bench;
 };
 
@@ -154,8 +155,7 @@ void JobRunner::State::launch(const Job& job, Preparation& preparation, const Pr
     if (!gpu_target() || lost()) return run_on(bench_for(architecture, false), job, preparation, progress, is_trial);
 
     Result sampled;
-    if (job.sample && !covers(job.prepared, result))
-        run_sample(*preparation.book, quick_sample, choice.threads, progress, sampled);
+    if (job.sample && !covers(job.prepared, result)) sampler.run(*preparation.book, quick_sample, progress, sampled);
     const Result& sample = job.sample && covers(job.prepared, result) ? *job.prepared : sampled;
     adopt_sample(sample, result);
     if (has_finding(result, {Code::out_of_bounds, Code::misaligned}) || (is_trial && has_error(result.findings))) {
@@ -178,7 +178,7 @@ void JobRunner::State::launch(const Job& job, Preparation& preparation, const Pr
                                                   Code::unwritten_output, Code::input_modified});
     if (unexplained && !cause_known && job.sample && !is_trial && job.mode != Mode::rank) {
         Result replayed;
-        run_sample(*preparation.book, replay_sample, choice.threads, progress, replayed);
+        sampler.run(*preparation.book, replay_sample, progress, replayed);
         adopt_sample(replayed, result);
     }
     prefer_located(result.findings);
@@ -218,7 +218,7 @@ Result JobRunner::State::run(const Job& given, const ProgressCallback& progress,
         const Target guess = likely_gpu();
         Preparation early(job, &guess, choice.threads, progress);
         if (early.can_run() && job.sample && job.mode != Mode::check)
-            run_sample(*early.book, quick_sample, choice.threads, progress, early.result);
+            sampler.run(*early.book, quick_sample, progress, early.result);
         job.prepared = std::move(early.result);
     }
     if (progress) progress({"starting the driver"});

@@ -70,8 +70,10 @@ Result prepare_job(const Job& job, bool for_gpu, const ProgressCallback& progres
     const std::optional<Target> gpu = for_gpu ? std::optional(likely_gpu()) : std::nullopt;
     Preparation preparation(job, gpu ? &*gpu : nullptr, 1, progress);
     Result& result = preparation.result;
-    if (for_gpu && job.sample && job.mode != Mode::check && preparation.can_run())
-        run_sample(*preparation.book, quick_sample, 1, progress, result);
+    if (for_gpu && job.sample && job.mode != Mode::check && preparation.can_run()) {
+        static Sampler sampler(1);
+        sampler.run(*preparation.book, quick_sample, progress, result);
+    }
     result.status = status_of(result.findings, Status::valid);
     return std::move(result);
 }

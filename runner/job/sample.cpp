@@ -1,5 +1,7 @@
 #include "job/sample.hpp"
 
+#include <algorithm>
+
 #include "job/workspace.hpp"
 
 namespace runner {
@@ -7,26 +9,51 @@ namespace {
 
 // The budget in instructions decides what is sampled. This only ends what that cannot, such as a costly `init`.
 constexpr double most_seconds = 5;
+constexpr std::int64_t most_kept_bytes = 32 << 20;
+
+bool is_read_only(const Plan& plan, std::size_t buffer) {
+    return std::ranges::all_of(plan.steps, [&](const Step& step) {
+        return !step.swap && std::ranges::all_of(step.pointers, [&](const Step::Pointer& pointer) {
+            return pointer.buffer != buffer || pointer.to_const;
+        });
+    });
+}
 
 }  // namespace
 
-void run_sample(const RecipeBook& book, const Sample& sample, int threads, const ProgressCallback& progress,
-                Result& result) {
+// In a watch or a sweep, filling the same scattered pieces again would cost more than the blocks themselves.
+void Sampler::keep_recurring_inputs(const RecipeBook& book) {
+    toolbox_.trim();
+    kept_.make_room_for(book, false);
+    std::set<std::string> inputs;
+    std::int64_t bytes = 0;
+    for (std::size_t buffer = 0; buffer < book.plan().buffers.size(); ++buffer) {
+        const Image* image = book.of(buffer).initial;
+        if (!image || !image->is_plain() || !image->formulas[0].translation.tensors.empty() ||
+            !is_read_only(book.plan(), buffer))
+            continue;
+        if ((bytes += image->bytes()) > most_kept_bytes) break;
+        inputs.insert(image->key);
+        if (last_inputs_.contains(image->key)) Producer(toolbox_, kept_, book).get(*image);
+    }
+    last_inputs_ = std::move(inputs);
+}
+
+void Sampler::run(const RecipeBook& book, const Sample& sample, const ProgressCallback& progress, Result& result) {
     const auto give_up = [&](const std::string& cause) {
         result.remarks.push_back("The CPU checkers did not run: " + cause + ".");
     };
     if (progress) progress({"checking some blocks on the CPU"});
-    const std::unique_ptr<CpuDevice> device = open_cpu(threads);
-    Toolbox toolbox(*device, {});
-    toolbox.patience = {most_seconds, false};
+    toolbox_.patience = {most_seconds, false};
     // Pieces are filled on the executor's threads, so only a host plugin's announcement is passed on.
-    toolbox.progress = [&](const Progress& now) {
+    toolbox_.progress = [&](const Progress& now) {
         if (progress && !now.fraction) progress(now);
     };
-    Store store;
-    Producer producer(toolbox, store, book);
-    producer.go_lazy(*device, most_seconds);
     try {
+        keep_recurring_inputs(book);
+        Store store = kept_;  // What is added to it refers to this job's book.
+        Producer producer(toolbox_, store, book);
+        producer.go_lazy(*device_, most_seconds);
         Workspace workspace(producer);
         workspace.reset(poison);
         Outcome outcome =

@@ -1,6 +1,10 @@
 #pragma once
 
-#include "job/data/recipe_book.hpp"
+#include <set>
+
+#include "device/cpu/cpu_device.hpp"
+#include "job/data/store.hpp"
+#include "job/toolbox.hpp"
 
 namespace runner {
 
@@ -9,9 +13,22 @@ constexpr Sample quick_sample{.warp_instructions = 1'000'000, .max_blocks = 6, .
 /// After a failure on a GPU, to name its line and thread.
 constexpr Sample replay_sample{.warp_instructions = 40'000'000, .max_blocks = 1 << 16};
 
-/// Runs some blocks on the CPU under its checkers, over buffers that are computed only where they are touched. Adds
-/// what it finds, the checks that ran (as "race:sample") or the reason why none did, to `result`. Throws nothing.
-void run_sample(const RecipeBook& book, const Sample& sample, int threads, const ProgressCallback& progress,
-                Result& result);
+/// Runs some blocks on the CPU under its checkers, over buffers that are computed only where they are touched.
+class Sampler {
+public:
+    explicit Sampler(int threads) : device_(open_cpu(threads)), toolbox_(*device_, {}) {}
+
+    /// Adds what it finds, the checks that ran (as "race:sample") or the reason why none did, to `result`. Throws
+    /// nothing.
+    void run(const RecipeBook& book, const Sample& sample, const ProgressCallback& progress, Result& result);
+
+private:
+    void keep_recurring_inputs(const RecipeBook& book);
+
+    std::unique_ptr<CpuDevice> device_;
+    Toolbox toolbox_;
+    Store kept_;
+    std::set<std::string> last_inputs_;
+};
 
 }  // namespace runner

@@ -81,11 +81,7 @@ std::uint64_t Toolbox::checksum(Address address, std::int64_t bytes) {
                                        {bytes_of(address), bytes_of(bytes)});
 }
 
-Call Toolbox::idle_call() {
-    Call call{&module_for(*verifier_.survey), "idle", {}, {}};
-    run(call, "timing");
-    return call;
-}
+void Toolbox::run_idle_kernel() { run({&module_for(*verifier_.survey), "idle", {}, {}}, "timing"); }
 
 verify::Damage Toolbox::find_damage(Address address, std::int64_t bytes, std::uint32_t pattern) {
     return ask_verifier<verify::Damage>("find_damage", ceil_div(bytes, items_per_thread),

@@ -43,9 +43,7 @@ public:
     std::vector<std::array<double, 2>> sample(const verify::Comparison& comparison);
     std::uint64_t checksum(Address address, std::int64_t bytes);
     verify::Damage find_damage(Address address, std::int64_t bytes, std::uint32_t pattern);
-
-    /// A kernel that does nothing, already loaded.
-    Call idle_call();
+    void run_idle_kernel();
 
     Patience patience;
     ProgressCallback progress;

@@ -64,11 +64,10 @@ Timing time_kernel(GpuDevice& gpu, Workspace& workspace, const Job& job, double 
             return samples;
         };
     };
-    const auto median_of = [&](std::span<const Call> work, const std::function<void()>& prepare) {
-        return summarize(gpu.time(work, job.mode == Mode::bench ? 51 : 3, prepare, timeout_seconds)).median_us;
-    };
     // Two events with nothing between them are over a microsecond apart, which is not the kernel's time.
-    const double events_us = median_of({}, [] {});
+    const double events_us = summarize(gpu.time(
+                                           {}, job.mode == Mode::bench ? 51 : 3, [] {}, timeout_seconds))
+                                 .median_us;
     const auto warm = sampler([&] { workspace.restore(); }, events_us);
     if (job.mode == Mode::run) return {measure(warm, quick, first_us)};
     if (job.mode == Mode::rank)
@@ -77,11 +76,14 @@ Timing time_kernel(GpuDevice& gpu, Workspace& workspace, const Job& job, double 
 
     // Reading other data empties L2. Writing would leave dirty lines, for the kernel to pay for.
     const std::unique_ptr<Memory> other_data = gpu.allocate(std::max<std::int64_t>(3 * gpu.l2_bytes(), 1 << 20));
-    const auto empty_l2 = [&] { workspace.producer().toolbox().checksum(other_data->address, other_data->bytes); };
-    // That also evicts what the GPU needs to start any kernel, which is not this one's data.
-    const Call idle[] = {workspace.producer().toolbox().idle_call()};
-    const double cold_start_us = std::max(median_of(idle, empty_l2) - median_of(idle, [] {}), 0.0);
-    const auto cold = sampler([&] { workspace.restore(), empty_l2(); }, events_us + cold_start_us);
+    Toolbox& toolbox = workspace.producer().toolbox();
+    const auto cold = sampler(
+        [&] {
+            workspace.restore();
+            toolbox.checksum(other_data->address, other_data->bytes);
+            toolbox.run_idle_kernel();  // The first launch after that starts microseconds late, whichever kernel it is.
+        },
+        events_us);
     warm(1);
     Timing timing{measure(warm, for_bench, first_us), measure(cold, for_bench, first_us)};
     // The last timed launch starts from poison, so that it can be verified.
