@@ -12,7 +12,7 @@ namespace runner {
 namespace {
 
 // Defined in evaluate.cuh for any mix of argument types.
-constexpr std::string_view generic_maths[] = {"min", "max", "abs", "ceil_div"};
+constexpr std::string_view generic_maths[] = {"min", "max", "abs", "clamp", "ceil_div"};
 constexpr std::string_view promoted_maths[] = {
     "sin",   "cos",   "tan",    "asin",    "acos",  "atan",      "atan2",    "sinh",   "cosh",      "tanh",  "asinh",
     "acosh", "atanh", "exp",    "exp2",    "exp10", "expm1",     "log",      "log2",   "log10",     "log1p", "pow",

@@ -134,6 +134,18 @@ TEST_CASE("verdict: values that are only moved are compared exactly") {
     sorted.fails("c[i] = a[999 - (i ^ 1)];", Code::mismatch);
 }
 
+TEST_CASE("verdict: a long ramp hides no small term or slipped index") {
+    Case ramp = mapping("float", "i", "a[i] + 1");
+    ramp.n = 1000000;
+    ramp.passes("c[i] = a[i] + 1;");
+    CHECK(ramp.fails("c[i] = a[i];", Code::mismatch).count == 1000000);
+    CHECK(ramp.fails("c[i] = a[i - (i == 999000)] + 1;", Code::mismatch).index == 999000);
+    Case scaled = mapping("float", "i", "0.1 * a[i] + 0.03");
+    scaled.n = 65536;
+    scaled.passes("c[i] = 0.1f * a[i] + 0.03f;");
+    scaled.fails("c[i] = 0.1f * a[i];", Code::mismatch);
+}
+
 TEST_CASE("verdict: a small relative error fails in each type") {
     doubling.fails("c[i] = 2.0004f * a[i];", Code::mismatch);
     mapping("double", "uniform(-1, 1)", "a[i] / 3").fails("c[i] = float(a[i] / 3);", Code::mismatch);
@@ -243,7 +255,7 @@ TEST_CASE("verdict: an expression's mistakes point into the manifest") {
 }
 
 TEST_CASE("verdict: launch sizes in an expression are the manifest's") {
-    const Case place{"int* c", buffer("c", "expect: \"i / blockDim.x + 100 * gridDim.x\"")};
+    const Case place{"int* c", buffer("c", "expect: \"uint8_t(i / blockDim.x) + int64_t(100) * gridDim.x\"")};
     place.passes("c[i] = blockIdx.x + 800;");
     const Result refused = Case{"int* c", buffer("c", "expect: threadIdx.x")}.run("c[i] = threadIdx.x;");
     CHECK(find_finding(refused, Code::manifest));

@@ -12,10 +12,10 @@ struct Defaults {
     double share_of_scale;  ///< atol, as a share of the right values' lower quartile.
 };
 
-Defaults defaults_for(Scalar scalar) {
+Defaults defaults_for(Scalar scalar, bool is_short) {
     switch (scalar) {
-        case Scalar::f64: return {1e-13, 1e-12};
-        case Scalar::f32: return {1e-5, 6e-5};
+        case Scalar::f64: return {1e-13, is_short ? 1e-13 : 1e-12};
+        case Scalar::f32: return {1e-5, is_short ? 8e-6 : 6e-5};
         case Scalar::f16: return {2e-3, 4e-3};
         case Scalar::bf16: return {0x1p-7, 0x1p-7};
         default: return {std::ldexp(1, -facts_of(scalar).mantissa_bits), 0};
@@ -36,15 +36,17 @@ double quantile_of(const std::vector<std::array<double, 2>>& samples, std::size_
 }  // namespace
 
 verify::Rule rule_for(Scalar scalar, const Tolerance& given, const std::vector<std::array<double, 2>>& samples,
-                      bool is_update) {
+                      ColumnTraits traits) {
     const ScalarFacts& facts = facts_of(scalar);
     if (!facts.is_float()) return {.rtol = given.rtol.value_or(0), .atol = given.atol.value_or(0)};
 
-    const Defaults defaults = defaults_for(scalar);
+    const Defaults defaults = defaults_for(scalar, traits.is_short);
     const bool is_default = !given.rtol && !given.atol;
     const double epsilon = std::ldexp(1, -facts.mantissa_bits),
                  smallest_normal = std::ldexp(1, 2 - (1 << (facts.exponent_bits - 1)));
     const double scale = quantile_of(samples, 0, 0.25), median = quantile_of(samples, 0, 0.5);
+    const bool are_whole =
+        std::ranges::all_of(samples, [](const auto& sample) { return sample[0] == std::floor(sample[0]); });
     return {.rtol = given.rtol.value_or(defaults.rtol),
             .atol = given.atol.value_or(std::max(defaults.share_of_scale * scale, smallest_normal * epsilon)),
             .takes_larger = is_default ? 1 : 0,
@@ -52,12 +54,13 @@ verify::Rule rule_for(Scalar scalar, const Tolerance& given, const std::vector<s
             .precision = !is_default             ? 0
                          : scalar == Scalar::f64 ? 0x1p-52
                                                  : 0x1p-24,
-            .update_share = is_default && is_update ? 0.05 : 0,
+            .update_share = is_default && traits.is_update ? 0.05 : 0,
             .typical_update = quantile_of(samples, 1, 0.5),
             .spacing = epsilon,
             .smallest_normal = smallest_normal,
             .residue_low = 0x1p-62 * median,
-            .residue_high = 0x1p-44 * median};
+            .residue_high = 0x1p-44 * median,
+            .whole_limit = is_default && facts.bytes >= 4 && are_whole ? 0.25 / epsilon : 0};
 }
 
 bool loses_small_values(const verify::Tally& tally) {

@@ -8,10 +8,15 @@
 
 namespace runner {
 
+struct ColumnTraits {
+    bool is_update = false;  ///< It has a value before the launch.
+    bool is_short = false;   ///< Its reference is a formula with no long sum behind it.
+};
+
 /// The rule that a column is held to. docs/verification.md gives the reasons. `samples` are pairs of a right value and
 /// its change from before the launch.
 verify::Rule rule_for(Scalar scalar, const Tolerance& given, const std::vector<std::array<double, 2>>& samples,
-                      bool is_update);
+                      ColumnTraits traits);
 
 /// Whether small values are wholly wrong, by more than the cancellation seen in the others explains.
 bool loses_small_values(const verify::Tally& tally);

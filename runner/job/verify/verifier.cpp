@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "compile/tokens.hpp"
 #include "job/data/data_file.hpp"
 #include "job/verify/tolerance.hpp"
 
@@ -15,6 +16,12 @@ namespace runner {
 namespace {
 
 bool is_verified(const Field& field) { return field.expect || field.check; }
+
+bool is_short(const Recipe& expect, const Translation& translation) {
+    const std::vector<Token> tokens = tokenize(translation.code);
+    return std::holds_alternative<Expression>(expect.form) && translation.plugins.empty() && !mentions(tokens, "for") &&
+           !mentions(tokens, "while") && std::ranges::none_of(translation.tensors, &Translation::Use::expected);
+}
 
 void add_once(std::vector<std::string>& checks, const std::string& name) {
     if (std::ranges::count(checks, name) == 0) checks.push_back(name);
@@ -118,7 +125,7 @@ void Verifier::add_output(std::size_t buffer, std::size_t index) {
     c.rule =
         rule_for(field.type.scalar, field.tolerance,
                  facts_of(field.type.scalar).is_float() ? toolbox_.sample(c) : std::vector<std::array<double, 2>>(),
-                 starts_known);
+                 {starts_known, is_short(*field.expect, reference)});
 }
 
 void Verifier::require_written(Column reference) {
@@ -175,7 +182,7 @@ Column Verifier::total_column(const Output& output) {
          .lanes = 1,
          .format = format_of(column.scalar)};
     toolbox_.device().write(c.actual, total.bytes);
-    c.rule = rule_for(field.type.scalar, field.tolerance, toolbox_.sample(c), false);
+    c.rule = rule_for(field.type.scalar, field.tolerance, toolbox_.sample(c), {});
     if (facts.is_float() && !field.tolerance.atol) {  // Each partial result was rounded to the buffer's type.
         c.rule.atol = std::max(c.rule.atol, 4 * c.rule.spacing * total.norm);
         c.rule.takes_larger = 0;

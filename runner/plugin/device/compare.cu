@@ -33,6 +33,8 @@ __device__ __forceinline__ double excess(const Comparison& c, Index index, Index
         seen.largest_atol = fmax(seen.largest_atol, atol);
         allowed = noise == 0 && c.format.bytes >= 4 ? 0 : atol + rule.rtol * size;
         if (c.format.bytes < 4) allowed += rule.smallest_normal * rule.spacing;
+    } else if (size < rule.whole_limit && got == floor(got) && right == floor(right)) {
+        return error;
     } else if (error <= allowed && error > rule.rtol * size && size >= rule.smallest_normal) {
         if (2 * error < size) {
             seen.noise_floor = fmax(seen.noise_floor, error);

@@ -187,6 +187,10 @@ RUNNER_INLINE auto max(A a, B b) {
     const decltype(a + b) x = a, y = b;
     return y > x || x != x ? y : x;
 }
+template <class X, class A, class B>
+RUNNER_INLINE auto clamp(X x, A lo, B hi) {
+    return min(max(x, lo), hi);
+}
 template <class A>
 RUNNER_INLINE auto abs(A a) {
     return a <= 0 ? 0 - a : +a;

@@ -26,6 +26,8 @@ struct Rule {
     /// of those between these two, which are the reference's own rounding of zero.
     double smallest_normal, residue_low, residue_high;
     int lost_is_wrong;
+    /// Below this, one whole number in place of another is wrong.
+    double whole_limit;
 };
 
 /// One column of a buffer. Addresses are those of element 0; 0 leaves a test out.
