@@ -113,10 +113,11 @@ void Workspace::restore() {
     }
 }
 
-void Workspace::reset(std::uint32_t with_poison) {
+void Workspace::reset(std::uint32_t with_poison, bool scratch_too) {
     restore();
     for (const Slot& slot : slots_)
-        if (!slot.before && !producer_.is_lazy())
+        if (!slot.before && !producer_.is_lazy() &&
+            (scratch_too || plan_.buffers[&slot - slots_.data()].access != Access::scratch))
             device_.fill(slot.contents->address(), slot.contents->memory->bytes, with_poison);
 }
 

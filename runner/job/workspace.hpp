@@ -27,7 +27,7 @@ public:
     ~Workspace();
 
     /// Puts everything as it must be before a launch.
-    void reset(std::uint32_t with_poison);
+    void reset(std::uint32_t with_poison, bool scratch_too = true);
     /// Only what a kernel may read: enough between timed runs.
     void restore();
     /// All the steps, up to the first that fails. Findings get their step, and the kernel's location if they have none.

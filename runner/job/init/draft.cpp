@@ -130,10 +130,10 @@ std::string Draft::contents(const std::string& name, const CType& element, const
     std::string init =
         fmt::format("{}init: {}\n", indent, is_index ? fmt::format("randint(0, {})", extent) : random_values(element));
     if (element.is_const || (use.reads && !use.writes)) {
-        if (an_input_.empty() && element.kind == Kind::value) an_input_ = name;
+        if (an_input_.empty() && element.kind == Kind::value) an_input_ = owner_ + name;
         return init;
     }
-    const std::string example = fmt::format("2 * {}[i]", use.reads ? name : an_input_);
+    const std::string example = fmt::format("2 * {}[i]", use.reads ? owner_ + name : an_input_);
     const std::string expect = fmt::format("{}# expect: {}\n", indent, use.reads || !an_input_.empty() ? example : "i");
     return use.reads ? fmt::format("{}{}access: inout\n{}", init, indent, expect) : expect;
 }
@@ -168,7 +168,12 @@ std::string Draft::entry(const std::string& name, const CType& type, const std::
     const std::string inner = indent + "  ", head = fmt::format("{}- name: {}  # {}\n", indent, name, type.spelling);
     switch (type.kind) {
         case Kind::pointer: return head + buffer(name, type.element[0], inner);
-        case Kind::structure: return head + members(type, inner);
+        case Kind::structure: {
+            const std::string outer = std::exchange(owner_, owner_ + name + ".");
+            const std::string text = members(type, inner);
+            owner_ = outer;
+            return head + text;
+        }
         case Kind::texture:
             return head + fmt::format("{0}type: float\n{0}shape: [{1}]\n{0}init: uniform(-1, 1)\n{0}texture: true\n",
                                       inner, axes_ == 1 ? threads_on(0) : threads_on(1) + ", " + threads_on(0));

@@ -43,6 +43,7 @@ private:
     KernelBody body_;
     Settings params_;
     std::string common_size_;  ///< The value of each size that nothing sets apart.
+    std::string owner_;        ///< "A." while the members of the struct A are drafted.
     std::string an_input_;     ///< For the example of an `expect`.
 };
 

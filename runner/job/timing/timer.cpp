@@ -86,8 +86,8 @@ Timing time_kernel(GpuDevice& gpu, Workspace& workspace, const Job& job, double 
         events_us);
     warm(1);
     Timing timing{measure(warm, for_bench, first_us), measure(cold, for_bench, first_us)};
-    // The last timed launch starts from poison, so that it can be verified.
-    sampler([&] { workspace.reset(poison); }, 0)(1);
+    // The last timed launch has poisoned outputs, so that it can be verified, but the scratch that the others had.
+    sampler([&] { workspace.reset(poison, false); }, 0)(1);
     workspace.collect();
     return timing;
 }
