@@ -35,6 +35,17 @@ void judge_by_raises(Code code, Mode mode, std::span<Result> runs) {
     last.status = status_of(last.findings, Status::fail);
 }
 
+Result in_brief(const Result& run) {
+    Result brief{.manifest = run.manifest,
+                 .settings = run.settings,
+                 .status = run.status,
+                 .device = run.device,
+                 .timing = run.timing,
+                 .raises = run.raises};
+    for (const Finding& finding : run.findings) brief.findings.push_back({finding.code});
+    return brief;
+}
+
 class Suite {
 public:
     Suite(const SuiteRequest& request, const Listener& listener);
@@ -147,7 +158,7 @@ void Suite::publish(Unit& unit) {
         if (report_.shard) report_.shard->positions.push_back(static_cast<int>(position++));
         listener_.result(run, named_alone_ && jobs_seen_ == 1 && request_.sweep.empty());
         stopped_ = stopped_ || (request_.fail_fast && exit_code_of(run) != 0);
-        report_.runs.push_back(std::move(run));
+        report_.runs.push_back(request_.keeps_details ? std::move(run) : in_brief(run));
     }
 }
 

@@ -18,6 +18,7 @@ struct SuiteRequest {
     std::vector<Settings> sweep;  ///< Mode::bench: the sizes to time.
     std::optional<Shard> shard;
     bool fail_fast = false;
+    bool keeps_details = true;  ///< Otherwise, once a run is shown, only what a summary needs stays in memory.
 };
 
 /// Runs, checks or benchmarks any number of manifests. Unless a single one was named, a manifest with `raises` passes

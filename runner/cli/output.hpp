@@ -29,6 +29,8 @@ public:
 
     /// Shows runs and progress as they come. It refers to this object.
     Listener listener();
+    /// Whether a report or a comparison will want each run in full.
+    bool needs_details() const { return !destinations_.empty() || earlier_; }
     /// One run in full, or in a line if it is one of many and all is well with it.
     void show(const Result& result, bool in_full);
     void show(const std::string& text);

@@ -5,8 +5,9 @@ namespace runner {
 namespace {
 
 int run(const Arguments& arguments) {
-    const SuiteRequest request = suite_from(arguments, Mode::run);
+    SuiteRequest request = suite_from(arguments, Mode::run);
     Output output(arguments);
+    request.keeps_details = output.needs_details();
     return output.finish(run_suite(request, output.listener()));
 }
 

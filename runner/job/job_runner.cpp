@@ -54,7 +54,8 @@ void adopt_sample(const Result& sampled, Result& result) {
 
 /// The GPU and the CPU both saw it; the CPU knows the line and the thread.
 void prefer_located(std::vector<Finding>& findings) {
-    std::ranges::stable_partition(findings, [](const Finding& finding) { return finding.thread.has_value(); });
+    std::stable_partition(findings.begin(), findings.end(),
+                          [](const Finding& finding) { return finding.thread.has_value(); });
     std::vector<Finding> kept;
     for (Finding& finding : findings) {
         const bool repeats = std::ranges::any_of(kept, [&](const Finding& other) {

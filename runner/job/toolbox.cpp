@@ -53,9 +53,9 @@ void Toolbox::run_verifier(const char* kernel, std::int64_t items, std::vector<B
 }
 
 template <class T>
-T Toolbox::ask_verifier(const char* kernel, std::int64_t items, std::vector<Bytes> arguments) {
+T Toolbox::ask_verifier(const char* kernel, std::int64_t items, const std::vector<Bytes>& arguments) {
     T answer{};
-    if (items > 0) run_verifier(kernel, items, std::move(arguments), std::as_writable_bytes(std::span(&answer, 1)));
+    if (items > 0) run_verifier(kernel, items, arguments, std::as_writable_bytes(std::span(&answer, 1)));
     return answer;
 }
 

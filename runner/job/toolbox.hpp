@@ -53,7 +53,7 @@ private:
     void run_verifier(const char* kernel, std::int64_t items, std::vector<Bytes> arguments,
                       std::span<std::byte> result);
     template <class T>
-    T ask_verifier(const char* kernel, std::int64_t items, std::vector<Bytes> arguments);
+    T ask_verifier(const char* kernel, std::int64_t items, const std::vector<Bytes>& arguments);
 
     Device& device_;
     VerifierPrograms verifier_;

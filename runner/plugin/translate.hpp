@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "base/type.hpp"
@@ -41,7 +42,9 @@ struct Translation {
         std::size_t tensor = 0;
         bool expected = false;  ///< Named as expected(...).
 
-        auto operator<=>(const Use&) const = default;
+        bool operator<(const Use& other) const {
+            return std::tie(tensor, expected) < std::tie(other.tensor, other.expected);
+        }
     };
 
     /// A coefficient that is passed at run time, so that editing it needs no compile.

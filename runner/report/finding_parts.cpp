@@ -87,7 +87,8 @@ std::vector<Finding> with_fix_once(std::vector<Finding> findings) {
 }
 
 const char* standing_of(const Fix& fix) {
-    return fix.verified ? "this launch was run, and it passes" : "this launch is within the limits, but was not run and verified";
+    return fix.verified ? "this launch was run, and it passes"
+                        : "this launch is within the limits, but was not run and verified";
 }
 
 }  // namespace runner

@@ -46,6 +46,7 @@ Target any_target() {
 /// That of a kernel which tests blockIdx * blockDim + threadIdx against each extent, its axes crossed or not.
 Indexing guarded_by(const Dim3& extents, bool crossed, const Kernel& kernel) {
     std::vector<IndexUse> uses;
+    uses.reserve(2);
     for (int axis = 0; axis < 2; ++axis)
         uses.push_back({IndexUse::Kind::guard,
                         Polynomial(1, block_index(crossed ? 1 - axis : axis) | block_size(axis)) +
