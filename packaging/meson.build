@@ -5,7 +5,7 @@ install_data(builtin_plugins, install_dir: share / 'plugins')
 install_subdir('../kernels_src', install_dir: share / 'examples')
 install_subdir('../manifests', install_dir: share / 'examples')
 install_data('../data/manifest.schema.json', install_dir: share)
-install_data('../LICENSE', install_dir: 'share/doc/runner')
+install_data('../LICENSE', '../README.md', install_dir: 'share/doc/runner')
 install_subdir('../docs', install_dir: 'share/doc/runner')
 install_data('completion.bash', rename: 'runner', install_dir: 'share/bash-completion/completions')
 foreach tool : ['fetch-nvrtc', 'slurm-submit']

@@ -35,10 +35,12 @@ Compiled compile_for_device(const GeneratedRequest& request) {
     source.headers = request.headers;
     auto unit = load_unit(source);
     const Declarations declarations = cut_declarations(unit->tokens);
-    NvrtcOutput output = run_nvrtc(
+    NvrtcInput input =
         assemble({.unit = *unit, .declarations = declarations, .options = options, .tolerates_missing = false},
                  select_all(*unit))
-            .input);
+            .input;
+    input.line_information = false;  // A fault here is blamed on the recipe, and the CPU device would have to parse it.
+    NvrtcOutput output = run_nvrtc(input);
     if (!output.succeeded) throw CompileError(nvrtc_errors(output.log, output.ptx), unit->inputs_sought());
     return {{.architecture = request.architecture,
              .ptx = std::move(output.ptx),

@@ -116,7 +116,8 @@ NvrtcOutput run_nvrtc(const NvrtcInput& input) {
     const std::unique_ptr<nvrtcProgram, decltype(api.DestroyProgram)> owner(&program, api.DestroyProgram);
     for (const std::string& expression : input.expressions) check(api.AddNameExpression(program, expression.c_str()));
 
-    std::vector<const char*> options = {"-lineinfo", "--ptxas-options=-v", "--device-int128"};
+    std::vector<const char*> options = {"--ptxas-options=-v", "--device-int128"};
+    if (input.line_information) options.push_back("-lineinfo");
     // NVRTC's own cache starts the driver, and loses ptxas's account.
     if (api.version >= 12090) options.push_back("-no-cache");
     for (const std::string& option : input.options) options.push_back(option.c_str());

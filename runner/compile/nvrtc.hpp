@@ -11,6 +11,7 @@ struct NvrtcInput {
     std::vector<std::pair<std::string, std::string>> headers;  ///< Name and text.
     std::vector<std::string> options;
     std::vector<std::string> expressions;  ///< Kernels and addresses of variables, whose symbols are wanted.
+    bool line_information = true;
 };
 
 struct NvrtcOutput {

@@ -6,7 +6,8 @@
 namespace runner {
 namespace {
 
-constexpr std::int64_t block_threads = 256;
+// Enough to fill an SM of any GPU, and few enough that the CPU device keeps their registers in cache.
+constexpr std::int64_t block_threads = 64;
 constexpr std::int64_t most_samples = 4096;
 constexpr std::size_t most_modules = 64;
 
@@ -28,7 +29,7 @@ void Toolbox::trim() {
 Launch Toolbox::launch_over(std::int64_t items) {
     // Enough blocks to fill any GPU, then up to 32 items a thread. Short blocks let the CPU device show its progress.
     const std::int64_t blocks = ceil_div(items, block_threads);
-    return {{std::clamp<std::int64_t>(std::max(std::min<std::int64_t>(blocks, 4096), blocks / 32), 1, 1 << 24)},
+    return {{std::clamp<std::int64_t>(std::max(std::min<std::int64_t>(blocks, 16384), blocks / 32), 1, 1 << 24)},
             {block_threads}};
 }
 

@@ -30,7 +30,7 @@ def cores(machine: Machine) -> Iterator[Row]:
             os.sched_setaffinity(0, available)
 
     for size in (256, 512):
-        two, one = side_by_side(5, partial(pinned, 2, size), partial(pinned, 1, size))
+        two, one = side_by_side(15 if size == 256 else 5, partial(pinned, 2, size), partial(pinned, 1, size))
         yield faster(f"n = {size}", two, one, 1.7)
 
 

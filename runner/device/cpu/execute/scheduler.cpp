@@ -1,10 +1,13 @@
 #include "device/cpu/execute/scheduler.hpp"
 
 #include <fmt/core.h>
+#include <pthread.h>
+#include <sched.h>
 
 #include <chrono>
 #include <future>
 #include <list>
+#include <thread>
 
 #include "base/text.hpp"
 #include "device/cpu/check/wording.hpp"
@@ -19,7 +22,7 @@ using namespace std::chrono_literals;
 
 constexpr s64 block_slice = 1 << 16;
 /// A launch runs on one thread for this long, so that a short one starts no other.
-constexpr s64 instructions_alone = 1 << 16;
+constexpr s64 instructions_alone = 1 << 13;
 constexpr auto progress_interval = 200ms;
 
 /// As many blocks as an H100 holds at once, for kernels whose blocks wait for each other, within 1 GiB of registers.
@@ -42,6 +45,16 @@ struct Worker {
     int waiting_passes = 0;
     Clock::time_point waiting_since;
 };
+
+/// A new thread can wait behind its maker for a tick of the system's scheduler, which is most of a short launch.
+void move_off_this_core(std::jthread& thread) {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+    cpu_set_t others = allowed;
+    CPU_CLR(sched_getcpu(), &others);
+    for (const cpu_set_t* cores : {&others, &allowed})
+        pthread_setaffinity_np(thread.native_handle(), sizeof *cores, cores);
+}
 
 class Scheduler {
 public:
@@ -195,9 +208,11 @@ private:
     void start_helpers() {
         grid_.parallel = true;
         const u64 count = std::min<u64>(host_threads_ - 1, to_start_ - claimed_);
-        for (u64 i = 0; i < count; ++i)
-            running_.push_back(
-                std::async(std::launch::async, [this, &helper = helpers_.emplace_back()] { work(helper); }));
+        for (u64 i = 0; i < count; ++i) {
+            std::packaged_task<void()> task([this, &helper = helpers_.emplace_back()] { work(helper); });
+            running_.push_back(task.get_future());
+            move_off_this_core(threads_.emplace_back(std::move(task)));
+        }
     }
 
     void report_progress(Clock::time_point now) {
@@ -249,7 +264,8 @@ private:
     std::atomic<Clock::time_point> clock_start_ = last_progress_;
     Worker first_;
     std::list<Worker> helpers_;
-    std::vector<std::future<void>> running_;  ///< Last, so that the threads have ended before all else does.
+    std::vector<std::future<void>> running_;
+    std::vector<std::jthread> threads_;  ///< Last, so that they end before what they use.
 };
 
 }  // namespace
