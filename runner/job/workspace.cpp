@@ -124,7 +124,12 @@ void Workspace::reset(std::uint32_t with_poison, bool scratch_too) {
 Call Workspace::call_of(const Step& step, std::int64_t round) const {
     std::vector<Address> arguments = arguments_;
     if (step.swap && round % 2 == 1) std::swap(arguments[step.swap->first], arguments[step.swap->second]);
-    return call_for(step, *module_, arguments);
+    Call call = call_for(step, *module_, arguments);
+    // A GPU's driver does this by itself.
+    const ptx::KernelFacts& facts = step.kernel.facts;
+    if (facts.grid_counts_clusters && facts.required_cluster && device_.label().kind == "cpu")
+        for (int axis = 0; axis < 3; ++axis) call.launch.grid[axis] *= (*facts.required_cluster)[axis];
+    return call;
 }
 
 std::vector<Call> Workspace::calls() const {

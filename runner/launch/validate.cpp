@@ -179,7 +179,7 @@ private:
         if (facts_.max_cluster_blocks && size_of(*cluster) > *facts_.max_cluster_blocks)
             add(Code::launch_bounds, location,
                 fmt::format("{}; the kernel's __launch_bounds__ allow {}", size, *facts_.max_cluster_blocks));
-        for (int axis = 0; axis < 3; ++axis)
+        for (int axis = 0; axis < 3 && !facts_.grid_counts_clusters; ++axis)
             if ((*cluster)[axis] > 0 && launch_.grid[axis] % (*cluster)[axis] != 0)
                 add(Code::launch_bounds, at_.grid,
                     fmt::format("gridDim.{0} is {1}, which is not a multiple of clusterDim.{0}, {2}", axis_name(axis),

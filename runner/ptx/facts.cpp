@@ -132,7 +132,8 @@ KernelFacts facts_of(const Module& module, const Function& kernel) {
                       .required_threads = kernel.required_threads,
                       .required_cluster = kernel.required_cluster,
                       .max_cluster_blocks = kernel.max_cluster_blocks,
-                      .explicit_cluster = kernel.explicit_cluster};
+                      .explicit_cluster = kernel.explicit_cluster,
+                      .grid_counts_clusters = kernel.grid_counts_clusters};
     for (const Variable& parameter : kernel.parameters)
         facts.parameter_bytes = round_up(facts.parameter_bytes, parameter.alignment) + parameter.bytes;
 

@@ -26,6 +26,7 @@ struct KernelFacts {
     std::optional<Dim3> max_threads, required_threads, required_cluster;
     std::optional<int> max_cluster_blocks;
     bool explicit_cluster = false;
+    bool grid_counts_clusters = false;  ///< By __block_size__.
 };
 
 KernelFacts facts_of(const Module& module, const Function& kernel);

@@ -91,6 +91,7 @@ private:
         if (directive == "reqntid") function.required_threads = values;
         if (directive == "reqnctapercluster") function.required_cluster = values;
         if (directive == "maxclusterrank") function.max_cluster_blocks = static_cast<int>(values.x);
+        if (directive == "blocksareclusters") function.grid_counts_clusters = true;
         if (directive == "explicitcluster") function.explicit_cluster = true;
     }
 

@@ -86,6 +86,7 @@ struct Function {
     std::optional<Dim3> max_threads, required_threads, required_cluster;
     std::optional<int> max_cluster_blocks;
     bool explicit_cluster = false;
+    bool grid_counts_clusters = false;  ///< By __block_size__.
 };
 
 struct Module {

@@ -3,6 +3,7 @@
 
 #include "base/process.hpp"
 #include "batch/ask_child.hpp"
+#include "compile/compiler.hpp"
 #include "device/gpu/gpu_device.hpp"
 #include "support/support.hpp"
 
@@ -50,6 +51,17 @@ TEST_CASE("driver: one that sees no GPU means the CPU, unless a GPU was asked fo
     CHECK(automatic.exit_code == 0);
     CHECK(contains(automatic.out, "on the CPU"));
     CHECK(run_with_driver(100, {"--device", "gpu"}).exit_code == 4);
+}
+
+TEST_CASE("driver: the grid of a kernel with __block_size__ counts clusters") {
+    if (nvrtc_version() < 13000) return;  // Before that it counts blocks.
+    const Scratch scratch;
+    const Result result = run_manifest(write_job(
+        scratch,
+        "__block_size__((64, 1, 1), (2, 1, 1)) __global__ void k(int* c) { c[blockIdx.x * 64 + threadIdx.x] = 1; }",
+        "gridDim: 3\nblockDim: 64\nargs: [{name: c, shape: [384], expect: 1}]\n"));
+    INFO(describe(result));
+    CHECK(result.status == Status::pass);
 }
 
 TEST_CASE("gpu: buffers are aligned and have slack, with and without guard pages" * doctest::skip(!has_gpu())) {
