@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
+#include <cmath>
 #include <numeric>
 
 namespace runner {
@@ -28,7 +30,21 @@ std::size_t distance(std::string_view a, std::string_view b) {
     return row.back();
 }
 
+template <class T>
+std::optional<T> number_in(std::string_view text) {
+    T value{};
+    const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
+    return problem == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
 }  // namespace
+
+std::optional<std::uint64_t> whole_number(std::string_view text) { return number_in<std::uint64_t>(text); }
+
+std::optional<double> finite_number(std::string_view text) {
+    const auto value = number_in<double>(text);
+    return value && std::isfinite(*value) ? value : std::nullopt;
+}
 
 std::string suggest_spelling(std::string_view word, const std::vector<std::string>& candidates) {
     constexpr std::size_t longest_word = 100;  // The search is quadratic.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,9 @@ namespace runner {
 /// "did you mean `x`?" for the nearest candidate, or empty if none is near.
 std::string suggest_spelling(std::string_view word, const std::vector<std::string>& candidates);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+/// Nothing unless the whole text is such a number.
+std::optional<std::uint64_t> whole_number(std::string_view text);
+std::optional<double> finite_number(std::string_view text);
 /// "1 block", "12 blocks"
 std::string counted(std::int64_t count, std::string_view noun);
 /// "512 bytes", "48 KiB", "1.5 GiB"

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "base/text.hpp"
@@ -15,21 +14,7 @@ namespace {
 
 constexpr std::uint64_t most_jobs = 1024, most_shards = 1'000'000, most_gpus = 1024;
 
-template <class T>
-std::optional<T> number_in(std::string_view text) {
-    T value{};
-    const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
-    return problem == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
-}
-
 }  // namespace
-
-std::optional<std::uint64_t> whole_number(std::string_view text) { return number_in<std::uint64_t>(text); }
-
-std::optional<double> finite_number(std::string_view text) {
-    const auto value = number_in<double>(text);
-    return value && std::isfinite(*value) ? value : std::nullopt;
-}
 
 void refuse_value(const std::string& option, const std::string& value, std::string_view wanted,
                   const std::string& help) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.hpp"
 #include "batch/suite.hpp"
 #include "cli/command.hpp"
 
@@ -21,9 +22,6 @@ Machine machine_from(const Arguments& arguments);
 std::optional<Shard> shard_from(const Arguments& arguments);
 SuiteRequest suite_from(const Arguments& arguments, Mode mode);
 
-/// Nothing unless the whole text is such a number.
-std::optional<std::uint64_t> whole_number(std::string_view text);
-std::optional<double> finite_number(std::string_view text);
 [[noreturn]] void refuse_value(const std::string& option, const std::string& value, std::string_view wanted,
                                const std::string& help = {});
 

@@ -30,7 +30,7 @@ Axis time_axis(const std::vector<Series>& series) {
 /// Numbers, and launch sizes such as "32 x 8", by their leading number; words after them.
 bool comes_before(const std::string& a, const std::string& b) {
     const auto key = [](const std::string& text) {
-        const std::optional<double> number = number_in(text.substr(0, text.find_first_of(" ,")));
+        const std::optional<double> number = finite_number(text.substr(0, text.find_first_of(" ,")));
         return std::tuple(!number, number.value_or(0), text.size(), text);
     };
     return key(a) < key(b);

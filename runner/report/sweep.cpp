@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 
+#include "base/text.hpp"
 #include "report/facts.hpp"
 
 namespace runner {
@@ -33,7 +33,7 @@ bool adds_to(const Report& report, const std::vector<std::string>& axes, const s
 }
 
 Point point_of(const Result& run, const std::string& axis) {
-    Point point{.run = &run, .size = number_in(value_on(run, axis)).value_or(0)};
+    Point point{.run = &run, .size = finite_number(value_on(run, axis)).value_or(0)};
     const Timing* timing = gpu_timing(run);
     if (!timing || exit_code_of(run) != 0) return point;
     point.kernel_us = timing->warm.median_us;
@@ -70,13 +70,6 @@ std::string describe_crossing(const SizeSweep& sweep, std::optional<double> Poin
 }
 
 }  // namespace
-
-std::optional<double> number_in(const std::string& text) {
-    double number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    const bool whole = error == std::errc() && end == text.data() + text.size();
-    return whole && std::isfinite(number) ? std::optional(number) : std::nullopt;
-}
 
 std::vector<std::string> axes_of(const Report& report) {
     std::vector<std::string> axes = report.varied;

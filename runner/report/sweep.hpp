@@ -9,8 +9,6 @@
 // The figures of a sweep or a tuning, for tables and for charts.
 namespace runner {
 
-std::optional<double> number_in(const std::string& text);
-
 /// What tells a report's runs apart: the varied settings, then the parts of the launch that they do not determine.
 std::vector<std::string> axes_of(const Report& report);
 /// A run's value on one of those axes.
