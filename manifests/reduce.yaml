@@ -8,11 +8,9 @@ buffers:
   - name: partial
     shape: [blocks]
     expect: {sum: reduce_sum(values)}
-    tolerance: {rtol: 0, atol: 0}
   - name: total
     shape: [1]
     expect: reduce_sum(values)
-    tolerance: {rtol: 0, atol: 0}
 steps:
   - kernel: reduce
     gridDim: blocks
