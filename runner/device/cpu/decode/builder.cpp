@@ -132,24 +132,24 @@ bool FunctionBuilder::is_predicate(std::string_view name) const {
 }
 
 std::optional<Slot> FunctionBuilder::find_register(std::string_view name) {
-    if (const auto known = registers_.find(name); known != registers_.end()) return known->second;
+    if (const auto known = registers_.find(std::string(name)); known != registers_.end()) return known->second;
     const ptx::Variable* declaration = declaration_of_register(name);
     const std::optional<Scalar> type = declaration != nullptr ? find_scalar(declaration->type) : std::nullopt;
     if (!type) return std::nullopt;
-    return registers_[name] = new_register(type->is_wide());
+    return registers_[std::string(name)] = new_register(type->is_wide());
 }
 
 std::optional<FunctionBuilder::Place> FunctionBuilder::find_place(std::string_view name) {
-    if (const auto known = places_.find(name); known != places_.end()) return known->second;
+    if (const auto known = places_.find(std::string(name)); known != places_.end()) return known->second;
     const std::vector<ptx::Variable>& outer = code().module->variables;
     const auto own = declared_.find(name);
     const auto found = std::ranges::find(outer, name, &ptx::Variable::name);
     const ptx::Variable* variable = own != declared_.end() ? own->second : found != outer.end() ? &*found : nullptr;
     if (variable != nullptr && variable->space == ptx::Space::shared)
-        return places_[name] = {Place::Kind::fixed, Space::shared, kernel.shared_address(*variable)};
+        return places_[std::string(name)] = {Place::Kind::fixed, Space::shared, kernel.shared_address(*variable)};
     const auto symbol = kernel.symbols.find(name);
     if (symbol == kernel.symbols.end()) return std::nullopt;
-    return places_[name] = {Place::Kind::fixed, Space::global, symbol->second};
+    return places_[std::string(name)] = {Place::Kind::fixed, Space::global, symbol->second};
 }
 
 const ptx::Label& FunctionBuilder::label(std::string_view name) const {

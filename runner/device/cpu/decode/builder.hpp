@@ -71,8 +71,9 @@ private:
     Routine& routine_;
     std::unordered_map<std::string_view, const ptx::Variable*> declared_;
     std::unordered_map<std::string_view, const ptx::Label*> labels_;
-    std::unordered_map<std::string_view, Slot> registers_;
-    std::unordered_map<std::string_view, Place> places_;
+    // These own their keys: a name may come from an operand that a decoder made for the moment.
+    std::unordered_map<std::string, Slot> registers_;
+    std::unordered_map<std::string, Place> places_;
 };
 
 }  // namespace runner::cpu
