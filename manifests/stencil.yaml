@@ -4,7 +4,7 @@ source: ../kernels_src/stencil.cu
 params:
   height: 200
   width: 301
-  rounds: 5  # Odd, so that the last launch writes `next`.
+  rounds: 5  # Odd, so that the last launch writes `next`. After dozens, the wave fades into rounding noise.
   wave_y: 6.283185307179586 * 17 / height
   wave_x: 6.283185307179586 * 23 / width
 globals:

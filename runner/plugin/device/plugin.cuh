@@ -269,7 +269,9 @@ struct Element : Extents {
             const bool exact = reach < 0x1p24 && sums.squares >= 1 && sums.total == ::floor(sums.total) &&
                                sums.squares == ::floor(sums.squares);
             pad->sum = sums.total;
-            pad->noise = exact ? 0 : roughness * (6 * reach + ::sqrt(double(count)) * ::fabs(sums.total));
+            // No sound kernel adds more terms than this one after the other.
+            const double chain = count < 1 << 22 ? count : 1 << 22;
+            pad->noise = exact ? 0 : roughness * ::sqrt(chain) * (6 * ::sqrt(sums.squares) + ::fabs(sums.total));
             return sums.total;
         }
 #endif
