@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +12,9 @@ namespace runner {
 
 /// "did you mean `x`?" for the nearest candidate, or empty if none is near.
 std::string suggest_spelling(std::string_view word, const std::vector<std::string>& candidates);
+inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+    return std::find(words.begin(), words.end(), word) != words.end();
+}
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 /// Nothing unless the whole text is such a number.
 std::optional<std::uint64_t> whole_number(std::string_view text);

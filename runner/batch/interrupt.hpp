@@ -2,22 +2,11 @@
 
 #include <poll.h>
 
-#include <chrono>
 #include <vector>
 
+#include "base/clock.hpp"
+
 namespace runner {
-
-using Clock = std::chrono::steady_clock;
-
-inline Clock::time_point seconds_from_now(double seconds) {
-    constexpr double a_year = 3e7;  // Longer would overflow the clock.
-    const std::chrono::duration<double> span(seconds < a_year ? seconds : a_year);
-    return Clock::now() + std::chrono::duration_cast<Clock::duration>(span);
-}
-
-inline double seconds_since(Clock::time_point start) {
-    return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 /// From now on Ctrl-C, SIGTERM and SIGHUP only ask the batch to stop, so that it can still report.
 void catch_interrupts();

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/hash.hpp"
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "batch/ranking.hpp"
 
@@ -70,8 +71,7 @@ void keep_each_shard_once(std::vector<NamedReport>& parts, Report& merged) {
 }
 
 void add_new(std::vector<std::string>& known, const std::vector<std::string>& more) {
-    for (const std::string& each : more)
-        if (std::ranges::count(known, each) == 0) known.push_back(each);
+    for (const std::string& each : more) add_once(known, each);
 }
 
 /// A ranking's winner also won among the runs of its own report, which has its lines.

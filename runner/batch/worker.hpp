@@ -11,10 +11,6 @@
 
 namespace runner {
 
-inline bool has_finding(const Result& result, Code code) {
-    return std::ranges::count(result.findings, code, &Finding::code) > 0;
-}
-
 struct Task {
     std::size_t id = 0;
     Job job;

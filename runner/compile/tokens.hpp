@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.hpp"
+
 namespace runner {
 
 struct Token {
@@ -39,10 +41,6 @@ std::size_t closing(Tokens tokens, std::size_t open);
 
 /// Cuts at the commas that are outside all brackets, template ones included.
 std::vector<Tokens> split_list(Tokens tokens);
-
-inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-    return std::ranges::find(words, word) != words.end();
-}
 
 inline bool starts_with_any(std::string_view word, std::initializer_list<std::string_view> prefixes) {
     return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return word.starts_with(prefix); });

@@ -4,17 +4,13 @@
 
 #include <algorithm>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "job/data/data_file.hpp"
 #include "job/timing/timer.hpp"
 
 namespace runner {
 namespace {
-
-template <class T>
-void append(std::vector<T>& list, const std::vector<T>& more) {
-    list.insert(list.end(), more.begin(), more.end());
-}
 
 void reserve_memory(Bench& bench, const RecipeBook& book) {
     for (const bool spare_some : {true, false}) {

@@ -4,6 +4,8 @@
 #include <chrono>
 #include <future>
 
+#include "base/clock.hpp"
+#include "base/lists.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "device/gpu/driver.hpp"
 #include "device/gpu/gpu_list.hpp"
@@ -18,17 +20,14 @@
 namespace runner {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 constexpr double default_timeout_seconds = 10;
 // A reference may be far slower than the kernel that it checks.
 constexpr double reference_seconds = 120, least_reference_seconds = 5;
 constexpr Patience trial_patience{3, false};
 constexpr std::int64_t most_trial_bytes_on_cpu = 256 << 20;
 
-bool has_finding(const Result& result, std::initializer_list<Code> codes) {
-    return std::ranges::any_of(result.findings,
-                               [&](const Finding& finding) { return std::ranges::count(codes, finding.code) > 0; });
+bool has_any_finding(const Result& result, std::initializer_list<Code> codes) {
+    return std::ranges::any_of(codes, [&](Code code) { return has_finding(result, code); });
 }
 
 /// Whether an earlier result's sample was of the very same launch.
@@ -45,11 +44,10 @@ bool covers(const std::optional<Result>& earlier, const Result& result) {
 
 void adopt_sample(const Result& sampled, Result& result) {
     for (const std::string& check : sampled.checks)
-        if (check.ends_with(":sample") && std::ranges::count(result.checks, check) == 0) result.checks.push_back(check);
+        if (check.ends_with(":sample")) add_once(result.checks, check);
     std::ranges::copy_if(sampled.findings, std::back_inserter(result.findings),
                          [](const Finding& finding) { return exit_code_of(finding.code) == 1; });
-    for (const std::string& remark : sampled.remarks)
-        if (std::ranges::count(result.remarks, remark) == 0) result.remarks.push_back(remark);
+    for (const std::string& remark : sampled.remarks) add_once(result.remarks, remark);
 }
 
 /// The GPU and the CPU both saw it; the CPU knows the line and the thread.
@@ -159,7 +157,7 @@ void JobRunner::State::launch(const Job& job, Preparation& preparation, const Pr
     if (job.sample && !covers(job.prepared, result)) sampler.run(*preparation.book, quick_sample, progress, sampled);
     const Result& sample = job.sample && covers(job.prepared, result) ? *job.prepared : sampled;
     adopt_sample(sample, result);
-    if (has_finding(result, {Code::out_of_bounds, Code::misaligned}) || (is_trial && has_error(result.findings))) {
+    if (has_any_finding(result, {Code::out_of_bounds, Code::misaligned}) || (is_trial && has_error(result.findings))) {
         result.remarks.emplace_back(
             "It was not launched on the GPU: some of its blocks, run on the CPU first, showed the fault.");
         if (!result.kernel_output.empty() && sample.kernel_output.starts_with(result.kernel_output))
@@ -171,12 +169,12 @@ void JobRunner::State::launch(const Job& job, Preparation& preparation, const Pr
     run_on(bench_for(architecture, true), job, preparation, progress, is_trial);
     explain_version_gap(result);
     if (cause_known && !result.outputs.empty() &&
-        !has_finding(result, {Code::mismatch, Code::unwritten_output, Code::input_modified}))
+        !has_any_finding(result, {Code::mismatch, Code::unwritten_output, Code::input_modified}))
         result.remarks.emplace_back(
             "The GPU showed no wrong output this time, by luck: the fault was found by running some blocks on the "
             "CPU.");
-    const bool unexplained = has_finding(result, {Code::out_of_bounds, Code::misaligned, Code::fault, Code::mismatch,
-                                                  Code::unwritten_output, Code::input_modified});
+    const bool unexplained = has_any_finding(result, {Code::out_of_bounds, Code::misaligned, Code::fault,
+                                                      Code::mismatch, Code::unwritten_output, Code::input_modified});
     if (unexplained && !cause_known && job.sample && !is_trial && job.mode != Mode::rank) {
         Result replayed;
         sampler.run(*preparation.book, replay_sample, progress, replayed);
@@ -203,8 +201,8 @@ Result JobRunner::State::try_fix(Job job, const Overrides& overrides, const Prog
     if (can_run) {
         job.mode = Mode::run;
         Result result = run(job, progress, true);
-        can_run = !has_finding(result, {Code::timeout, Code::out_of_memory, Code::environment,
-                                        Code::unsupported_instruction, Code::plugin});
+        can_run = !has_any_finding(result, {Code::timeout, Code::out_of_memory, Code::environment,
+                                            Code::unsupported_instruction, Code::plugin});
         if (can_run) return result;
     }
     job.mode = Mode::check;
@@ -254,7 +252,7 @@ Result JobRunner::run(const Job& job, const ProgressCallback& progress) {
     const auto start = Clock::now();
     Result result{.manifest = job.manifest};
     collect_errors(result, [&] { result = state_->run(job, progress, false); });
-    result.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+    result.seconds = seconds_since(start);
     return result;
 }
 

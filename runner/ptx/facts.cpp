@@ -6,14 +6,12 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "base/text.hpp"
+
 namespace runner::ptx {
 namespace {
 
 using Names = std::unordered_set<std::string_view>;
-
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
-    return std::find(words.begin(), words.end(), word) != words.end();
-}
 
 bool has(const Instruction& instruction, std::string_view modifier) {
     return std::find(instruction.modifiers.begin(), instruction.modifiers.end(), modifier) !=

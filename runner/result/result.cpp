@@ -22,6 +22,10 @@ Status status_of(const std::vector<Finding>& findings, Status otherwise) {
     return by_exit_code[highest_exit_code(findings)];
 }
 
+bool has_finding(const Result& result, Code code) {
+    return std::ranges::count(result.findings, code, &Finding::code) > 0;
+}
+
 int exit_code_of(const Result& result) {
     switch (result.status) {
         case Status::fail: return 1;

@@ -107,6 +107,7 @@ struct Result {
 
 /// The status that the findings force, or `otherwise` if there is no error among them.
 Status status_of(const std::vector<Finding>& findings, Status otherwise);
+bool has_finding(const Result& result, Code code);
 int exit_code_of(const Result& result);
 std::string_view name_of(Status status);
 std::optional<Status> status_named(std::string_view name);

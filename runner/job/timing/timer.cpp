@@ -2,18 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <chrono>
-
+#include "base/clock.hpp"
 #include "job/timing/series.hpp"
 
 namespace runner {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-double microseconds_since(Clock::time_point start) {
-    return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
-}
+double microseconds_since(Clock::time_point start) { return 1e6 * seconds_since(start); }
 
 /// When to stop sampling.
 struct Effort {

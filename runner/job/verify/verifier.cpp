@@ -7,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "compile/tokens.hpp"
 #include "job/data/data_file.hpp"
@@ -21,14 +22,6 @@ bool is_short(const Recipe& expect, const Translation& translation) {
     const std::vector<Token> tokens = tokenize(translation.code);
     return std::holds_alternative<Expression>(expect.form) && translation.plugins.empty() && !mentions(tokens, "for") &&
            !mentions(tokens, "while") && std::ranges::none_of(translation.tensors, &Translation::Use::expected);
-}
-
-void add_once(std::vector<std::string>& checks, const std::string& name) {
-    if (std::ranges::count(checks, name) == 0) checks.push_back(name);
-}
-
-void append(std::vector<Finding>& findings, std::vector<Finding> more) {
-    std::ranges::move(more, std::back_inserter(findings));
 }
 
 struct Total {

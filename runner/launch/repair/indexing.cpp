@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/lists.hpp"
 #include "launch/residency.hpp"
 
 namespace runner {
@@ -33,10 +34,6 @@ std::optional<std::int64_t> fixed_extent(const Polynomial& excess, int axis) {
     if (step <= 0 || excess.uses(block_sizes | grid_sizes)) return std::nullopt;
     const double end = outer_step(excess, thread_index(axis), {}).value_or(-excess.at());
     return end > step ? std::optional(whole(end / step)) : std::nullopt;
-}
-
-void add_once(auto& list, const auto& item) {
-    if (std::find(list.begin(), list.end(), item) == list.end()) list.push_back(item);
 }
 
 }  // namespace

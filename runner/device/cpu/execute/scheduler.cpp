@@ -9,6 +9,7 @@
 #include <list>
 #include <thread>
 
+#include "base/clock.hpp"
 #include "base/text.hpp"
 #include "device/cpu/check/wording.hpp"
 #include "device/cpu/execute/printed.hpp"
@@ -17,7 +18,6 @@
 namespace runner::cpu {
 namespace {
 
-using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr s64 block_slice = 1 << 16;
