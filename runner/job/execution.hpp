@@ -9,7 +9,7 @@ namespace runner {
 
 /// An open device, with all that is kept on it between jobs.
 struct Bench {
-    std::unique_ptr<Device> device;
+    std::shared_ptr<Device> device;
     std::optional<Target> gpu_target;  ///< Nothing for the CPU.
     Toolbox toolbox;
     Store store;

@@ -30,6 +30,11 @@ bool has_any_finding(const Result& result, std::initializer_list<Code> codes) {
     return std::ranges::any_of(codes, [&](Code code) { return has_finding(result, code); });
 }
 
+bool is_too_large_to_try_on_cpu(const RecipeBook& book) {
+    const MemoryNeed need = memory_need(book, Store());
+    return need.inputs + need.outputs > most_trial_bytes_on_cpu;
+}
+
 /// Whether an earlier result's sample was of the very same launch.
 bool covers(const std::optional<Result>& earlier, const Result& result) {
     const auto launches = [](const Result& of) {
@@ -80,12 +85,12 @@ struct JobRunner::State {
     void launch(const Job& job, Preparation& preparation, const ProgressCallback& progress, bool is_trial);
     void run_on(Bench& bench, const Job& job, Preparation& preparation, const ProgressCallback& progress,
                 bool is_trial);
-    Result try_fix(Job job, const Overrides& overrides, const ProgressCallback& progress, bool& can_run);
+    Result try_fix(Job job, const Overrides& overrides, bool& can_run);
     void explain_version_gap(Result& result);
 
     DeviceChoice choice;
     std::shared_future<GpuList> gpus;
-    std::shared_future<std::shared_ptr<std::unique_ptr<GpuDevice>>> opened;
+    std::shared_future<std::shared_ptr<GpuDevice>> opened;
     Sampler sampler{choice.threads};
     std::unique_ptr<Bench> gpu_bench, cpu_bench;
 };
@@ -94,9 +99,9 @@ JobRunner::State::State(const DeviceChoice& choice) : choice(choice) {
     if (choice.kind == DeviceChoice::Kind::cpu) return;
     gpu::configure_driver();
     gpus = std::async(std::launch::async, list_gpus);
-    opened = std::async(std::launch::async, [gpus = gpus, index = choice.gpu] {
-        if (index >= std::ssize(gpus.get().gpus)) return std::make_shared<std::unique_ptr<GpuDevice>>();
-        auto device = std::make_shared<std::unique_ptr<GpuDevice>>(open_gpu(index));
+    opened = std::async(std::launch::async, [gpus = gpus, index = choice.gpu]() -> std::shared_ptr<GpuDevice> {
+        if (index >= std::ssize(gpus.get().gpus)) return nullptr;
+        std::shared_ptr<GpuDevice> device = open_gpu(index);
         remember_gpu(gpus.get().gpus[index]);
         return device;
     });
@@ -119,10 +124,10 @@ Bench& JobRunner::State::bench_for(int architecture, bool on_gpu) {
     std::unique_ptr<Bench>& bench = on_gpu ? gpu_bench : cpu_bench;
     if (bench) return *bench;
     VerifierPrograms verifier = compile_verifier(architecture, on_gpu, choice.threads);
-    std::unique_ptr<Device> device;
+    std::shared_ptr<Device> device;
     if (on_gpu) {
-        (*opened.get())->use_on_this_thread();
-        device = std::move(*opened.get());
+        opened.get()->use_on_this_thread();
+        device = opened.get();
     } else {
         device = open_cpu(choice.threads);
     }
@@ -154,14 +159,13 @@ void JobRunner::State::launch(const Job& job, Preparation& preparation, const Pr
     if (!gpu_target() || lost()) return run_on(bench_for(architecture, false), job, preparation, progress, is_trial);
 
     Result sampled;
-    if (job.sample && !covers(job.prepared, result)) sampler.run(*preparation.book, quick_sample, progress, sampled);
-    const Result& sample = job.sample && covers(job.prepared, result) ? *job.prepared : sampled;
+    const bool sampled_ahead = job.sample && covers(job.prepared, result);
+    if (job.sample && !sampled_ahead) sampler.run(*preparation.book, quick_sample, progress, sampled);
+    const Result& sample = sampled_ahead ? *job.prepared : sampled;
     adopt_sample(sample, result);
     if (has_any_finding(result, {Code::out_of_bounds, Code::misaligned}) || (is_trial && has_error(result.findings))) {
         result.remarks.emplace_back(
             "It was not launched on the GPU: some of its blocks, run on the CPU first, showed the fault.");
-        if (!result.kernel_output.empty() && sample.kernel_output.starts_with(result.kernel_output))
-            result.kernel_output.clear();
         result.kernel_output += sample.kernel_output;
         return;
     }
@@ -194,19 +198,19 @@ void JobRunner::State::explain_version_gap(Result& result) {
     }
 }
 
-Result JobRunner::State::try_fix(Job job, const Overrides& overrides, const ProgressCallback& progress, bool& can_run) {
+Result JobRunner::State::try_fix(Job job, const Overrides& overrides, bool& can_run) {
     job.overrides = overrides;
     job.save = job.propose_fixes = false;
     job.prepared.reset();
     if (can_run) {
         job.mode = Mode::run;
-        Result result = run(job, progress, true);
+        Result result = run(job, {}, true);
         can_run = !has_any_finding(result, {Code::timeout, Code::out_of_memory, Code::environment,
                                             Code::unsupported_instruction, Code::plugin});
         if (can_run) return result;
     }
     job.mode = Mode::check;
-    return run(job, progress, true);
+    return run(job, {}, true);
 }
 
 Result JobRunner::State::run(const Job& given, const ProgressCallback& progress, bool is_trial) {
@@ -228,18 +232,15 @@ Result JobRunner::State::run(const Job& given, const ProgressCallback& progress,
         result.device = gpu ? DeviceLabel{"gpu", gpu->name} : open_cpu(choice.threads)->label();
 
     if (job.mode != Mode::check && preparation.can_run()) {
-        const MemoryNeed need = memory_need(*preparation.book, Store());
-        if (is_trial && (!gpu || lost()) && need.inputs + need.outputs > most_trial_bytes_on_cpu)
-            return std::move(result);
+        if (is_trial && (!gpu || lost()) && is_too_large_to_try_on_cpu(*preparation.book)) return std::move(result);
         collect_errors(result, [&] { launch(job, preparation, progress, is_trial); });
     }
     result.status = status_of(result.findings, result.status);
-    if (result.status == Status::fail || result.status == Status::rejected) {
-        if (progress && job.propose_fixes) progress({"trying other launches"});
+    if (job.propose_fixes && (result.status == Status::fail || result.status == Status::rejected)) {
+        if (progress) progress({"trying other launches"});
         bool can_run = job.mode != Mode::check;
-        const Trial trial = [&](const Overrides& overrides) { return try_fix(job, overrides, {}, can_run); };
-        if (job.propose_fixes)
-            explain_and_fix(result, preparation.request, preparation.plan ? &*preparation.plan : nullptr, trial);
+        const Trial trial = [&](const Overrides& overrides) { return try_fix(job, overrides, can_run); };
+        explain_and_fix(result, preparation.request, preparation.plan ? &*preparation.plan : nullptr, trial);
     }
     return std::move(result);
 }
