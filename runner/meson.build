@@ -5,6 +5,10 @@ hot_sources = []  # inner loops, always built at -O3
 parts = []        # libraries with flags of their own
 cli_sources = []
 
+# The command for the runner's own kernels. NVRTC would take longer for them than for a user's kernel.
+compile_ptx = [find_program('python3'), files('../tools/compile_ptx.py'), cuda_root, '@INPUT@', '@OUTPUT@',
+  '-std=c++17', '-default-device', '-I' + meson.current_source_dir()]
+
 subdir('base')
 subdir('result')
 subdir('manifest')

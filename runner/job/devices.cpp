@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "compile/own_ptx.hpp"
 #include "compile/toolkit_choice.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "device/gpu/driver.hpp"
@@ -55,25 +56,25 @@ DeviceLabel Devices::label() const {
     return open_cpu(choice_.threads)->label();
 }
 
-void Devices::compile_verifier_ahead(int architecture, bool for_gpu) {
+void Devices::assemble_verifier_ahead(int architecture) {
     if (choice_.threads == 1 || verifier_ahead_.valid()) return;
-    // This only fills the cache. An error shows when a session compiles the same.
-    verifier_ahead_ = std::async(std::launch::async, compile_verifier, architecture, for_gpu, choice_.threads);
+    // This only fills the cache. An error shows when a session assembles the same.
+    verifier_ahead_ = std::async(std::launch::async, built_in_program, verifier_program, architecture);
 }
 
 DeviceSession& Devices::gpu_session(int architecture) {
     if (gpu_session_) return *gpu_session_;
-    VerifierPrograms verifier = compile_verifier(architecture, true, choice_.threads);
+    std::shared_ptr<const Program> verifier = built_in_program(verifier_program, architecture);
     tried_gpu_ = true;
     opened_.get()->use_on_this_thread();
     gpu_session_ = std::make_unique<DeviceSession>(opened_.get(), std::move(verifier));
     return *gpu_session_;
 }
 
-DeviceSession& Devices::cpu_session(int architecture) {
+DeviceSession& Devices::cpu_session() {
     if (cpu_session_) return *cpu_session_;
     cpu_session_ = std::make_unique<DeviceSession>(open_cpu(choice_.threads),
-                                                   compile_verifier(architecture, false, choice_.threads));
+                                                   built_in_ptx(verifier_program));
     return *cpu_session_;
 }
 

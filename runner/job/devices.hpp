@@ -28,11 +28,11 @@ public:
     /// A job has needed the GPU, and it could not be opened.
     bool gpu_is_unavailable() const { return tried_gpu_ && !gpu_session_; }
 
-    /// Has spare cores compile the verifier, which depends on nothing in a job, beside the job's kernel.
-    void compile_verifier_ahead(int architecture, bool for_gpu);
+    /// Has a spare core assemble the verifier for a GPU, beside the job's kernel. It depends on nothing in a job.
+    void assemble_verifier_ahead(int architecture);
     /// These throw Error if the device cannot be opened.
     DeviceSession& gpu_session(int architecture);
-    DeviceSession& cpu_session(int architecture);
+    DeviceSession& cpu_session();
 
     /// What to do if the driver is too old for the NVRTC that compiles for this architecture. Else empty.
     std::string version_advice(int architecture) const;
@@ -41,7 +41,7 @@ private:
     DeviceChoice choice_;
     std::shared_future<GpuList> gpus_;
     std::shared_future<std::shared_ptr<GpuDevice>> opened_;
-    std::future<VerifierPrograms> verifier_ahead_;
+    std::future<std::shared_ptr<const Program>> verifier_ahead_;
     std::unique_ptr<DeviceSession> gpu_session_, cpu_session_;
     bool tried_gpu_ = false;
 };

@@ -98,7 +98,7 @@ private:
 PreparedJob JobRunner::Pipeline::prepare_for(const Job& job, const std::optional<Target>& gpu,
                                              const ProgressCallback& progress) {
     announce_compile(job, progress);
-    if (wants_launch(job)) devices_.compile_verifier_ahead(request_for(job, gpu).architecture, gpu.has_value());
+    if (gpu && wants_launch(job)) devices_.assemble_verifier_ahead(gpu->architecture);
     const bool is_planned = job.prepared && job.prepared->gpu == gpu && job.prepared->planning->can_run();
     const std::shared_ptr<const Planning> planning = is_planned ? job.prepared->planning : plan_job(job, gpu);
     // Beside the references. A small job may turn out to need none.
@@ -127,7 +127,7 @@ PreparedJob JobRunner::Pipeline::prepare(const Job& job, const ProgressCallback&
 }
 
 Launched JobRunner::Pipeline::launch_on_cpu(const PreparedJob& prepared, const LaunchOptions& options) {
-    DeviceSession& session = devices_.cpu_session(architecture_of(*prepared.data_plan));
+    DeviceSession& session = devices_.cpu_session();
     Run run = run_plan(session, *prepared.data_plan, options.run);
     Launched launched{session.device->label(), std::move(run.outcome)};
     if (run.loaded && options.timing && options.timing->effort == TimingRequest::Effort::full)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/lists.hpp"
+#include "compile/own_ptx.hpp"
 #include "job/run/sample.hpp"
 #include "profile/profiler.hpp"
 
@@ -48,8 +49,7 @@ CountedSteps counted_steps(const profile::Profiler& profiler, const Planning& pl
 }
 
 RunOutcome run_whole(const DataPlan& data_plan, const RunOptions& options, int threads, profile::Profiler& profiler) {
-    const int architecture = data_plan.plan().steps[0].program->architecture;
-    DeviceSession session(open_cpu(threads, {&profiler}), compile_verifier(architecture, false, threads));
+    DeviceSession session(open_cpu(threads, {&profiler}), built_in_ptx(verifier_program));
     return run_plan(session, data_plan, options).outcome;
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <future>
 
 #include "base/resources.hpp"
 #include "base/text.hpp"
@@ -17,7 +16,7 @@ constexpr std::string_view expression_file = "runner/expression";
 
 std::pair<std::string, std::string> header(std::string_view name) {
     // The runner includes these too, so they name each other by the runner's own paths.
-    const bool is_shared = is_one_of(name, {"frame.hpp", "line_table.hpp", "verify.hpp"});
+    const bool is_shared = is_one_of(name, {"frame.hpp", "line_table.hpp"});
     return {fmt::format("{}/{}", is_shared ? "plugin/device" : "runner", name),
             std::string(resource(fmt::format("runner/plugin/device/{}", name)))};
 }
@@ -312,18 +311,6 @@ CompileError blame_formula(const CompileError& error, const Translation& transla
         }
     }
     return CompileError({finding}, error.inputs);
-}
-
-VerifierPrograms compile_verifier(int architecture, bool wants_cubin, int threads) {
-    const auto compile = [=](std::string_view name) {
-        const auto [path, text] = header(name);
-        return compile_generated({.text = fmt::format("#line 1 \"{}\"\n{}", path, text),
-                                  .headers = {header("frame.hpp"), header("verify.hpp"), header("verify.cuh")},
-                                  .architecture = architecture,
-                                  .wants_cubin = wants_cubin});
-    };
-    auto survey = std::async(threads > 1 ? std::launch::async : std::launch::deferred, compile, "survey.cu");
-    return {compile("compare.cu"), survey.get()};
 }
 
 }  // namespace runner

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <string>
 
 #include "compile/compiler.hpp"
@@ -33,12 +32,5 @@ GeneratedRequest generate_formula(const Translation& translation, const Expressi
 /// Points each error at the plugin that it lies in, or else at the expression in the manifest.
 CompileError blame_formula(const CompileError& error, const Translation& translation, const ExpressionScope& scope,
                            PluginSearch& search, const Location& location);
-
-/// The verifying kernels, in two programs so that two cores can compile them.
-struct VerifierPrograms {
-    std::shared_ptr<const Program> compare, survey;
-};
-
-VerifierPrograms compile_verifier(int architecture, bool wants_cubin, int threads);
 
 }  // namespace runner

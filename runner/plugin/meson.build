@@ -13,7 +13,6 @@ sources += files('translate.cpp')
 resources += files(
   'device/bounded.cuh',
   'device/bounded_maths.cuh',
-  'device/compare.cu',
   'device/evaluate.cuh',
   'device/frame.hpp',
   'device/host.hpp',
@@ -23,10 +22,14 @@ resources += files(
   'device/patterns.hpp',
   'device/plugin.cuh',
   'device/reduce.cuh',
-  'device/survey.cu',
   'device/tensor.cuh',
   'device/terms.cuh',
   'device/vectors.cuh',
-  'device/verify.cuh',
-  'device/verify.hpp',
   'python/interpreter.py')
+
+resources += custom_target('verifier',
+  input: 'device/verifier.cu',
+  output: 'verifier.ptx',
+  depend_files: files(
+    'device/compare.cuh', 'device/frame.hpp', 'device/survey.cuh', 'device/verify.cuh', 'device/verify.hpp'),
+  command: [compile_ptx, '-arch=compute_75'])

@@ -1,5 +1,4 @@
 sources += files('access_checks.cpp')
-sources += files('assembly.cpp')
 sources += files('body.cpp')
 sources += files('code_writer.cpp')
 sources += files('flat_kernel.cpp')
@@ -11,8 +10,7 @@ sources += files('statement.cpp')
 sources += files('traced_kernel.cpp')
 sources += files('unset_sums.cpp')
 
-# Compiled with the runner, since NVRTC would take longer for them than for a user's kernel. A screen takes only the
-# functions' text, so one target serves all. The macro says which instructions they may use.
+# A screen takes only the functions' text, so one target serves all. The macro says which instructions they may use.
 screen_programs = {'screen_results': ['results.cu', 90]}
 foreach architecture : [60, 70, 80, 90]
   screen_programs += {'screen_runtime_@0@'.format(architecture): ['runtime.cu', architecture]}
@@ -22,7 +20,5 @@ foreach name, program : screen_programs
     input: 'device' / program[0],
     output: name + '.ptx',
     depend_files: files('device/cell.cuh', 'device/table.hpp'),
-    command: [find_program('python3'), files('../../tools/compile_ptx.py'), cuda_root, '@INPUT@', '@OUTPUT@',
-      '-arch=compute_90', '-std=c++17', '-default-device', '-I' + meson.project_source_root() / 'runner',
-      '-DSCREEN_ARCHITECTURE=@0@'.format(program[1])])
+    command: [compile_ptx, '-arch=compute_90', '-DSCREEN_ARCHITECTURE=@0@'.format(program[1])])
 endforeach

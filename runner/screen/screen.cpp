@@ -5,9 +5,9 @@
 
 #include "base/resources.hpp"
 #include "base/text.hpp"
+#include "compile/own_ptx.hpp"
 #include "ptx/print.hpp"
 #include "screen/access_checks.hpp"
-#include "screen/assembly.hpp"
 #include "screen/body.hpp"
 #include "screen/unset_sums.hpp"
 
@@ -131,19 +131,12 @@ Screen make_screen(const ScreenRequest& request) {
         if (code.called().contains(function.name)) text += ptx::to_text(function);
     text += fmt::format(".visible .entry {}({})\n{{{}{}{}}}\n", Screen::entry, join(declarations.parameters, ", "),
                         screen_registers, declarations.in_body, with_registers(kernel.flat, code.text()));
-    return {compile_ptx(text, architecture, module.is_architecture_specific, most_registers(request, skeleton.traits)),
+    return {assemble_own_ptx(text, architecture, module.is_architecture_specific, most_registers(request, skeleton.traits)),
             skeleton.traits,
             table_objects(kernel, skeleton),
             most_objects,
             shared.plan,
             loads_pointers(kernel)};
-}
-
-std::shared_ptr<const Program> compile_screen_results(int architecture) {
-    constexpr int most_registers = 64;
-    constexpr std::string_view end_of_head = ".address_size 64";
-    const std::string_view ptx = resource("screen_results.ptx");
-    return compile_ptx(ptx.substr(ptx.find(end_of_head) + end_of_head.size()), architecture, false, most_registers);
 }
 
 }  // namespace runner::screen

@@ -58,7 +58,4 @@ struct Screen {
 /// Throws Refusal, or Error if it cannot be assembled.
 Screen make_screen(const ScreenRequest& request);
 
-/// The kernels `summarise` and `note_written`.
-std::shared_ptr<const Program> compile_screen_results(int architecture);
-
 }  // namespace runner::screen

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include "compile/own_ptx.hpp"
 #include "job/checking/gpu_checker.hpp"
 #include "job/preparation.hpp"
 #include "job/run/execution.hpp"
@@ -52,7 +53,7 @@ Screened screen_kernel(const std::string& body, const std::string& before = "") 
     const Job job{.manifest = ManifestFile(manifest)};
     const PreparedJob prepared = compile_data(plan_job(job, std::nullopt), std::nullopt, 1, 1);
     REQUIRE_MESSAGE(prepared.data_plan, describe(result_of(prepared.preparation, 1)));
-    DeviceSession session(open_cpu(1), compile_verifier(90, false, 1));
+    DeviceSession session(open_cpu(1), built_in_ptx(verifier_program));
     LoadedPlan loaded(session, *prepared.data_plan, {});
     OnlyScreen checker(prepared.data_plan->plan(), session.utilities);
     loaded.launch(true, &checker);

@@ -53,7 +53,8 @@ GpuModule::GpuModule(const Program& program)
       has_unbounded_stack_(
           std::ranges::any_of(program.kernels, [](const Kernel& kernel) { return kernel.facts.has_unbounded_stack; })) {
     if (program.why_no_cubin) throw error_of(*program.why_no_cubin);
-    const CUresult result = driver().cuModuleLoadData(&module_, program.cubin.data());
+    const std::string& image = program.cubin.empty() ? program.ptx : program.cubin;
+    const CUresult result = driver().cuModuleLoadData(&module_, image.c_str());
     check(result, fmt::format("load code for sm_{}", program.architecture));
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "compile/own_ptx.hpp"
+
 namespace runner {
 namespace {
 
@@ -55,7 +57,7 @@ ScreenOrObstacle try_to_make(const screen::ScreenRequest& request) {
 
 void ScreenCache::start_results(int architecture) {
     if (results_.contains(architecture)) return;
-    results_[architecture] = std::async(policy_, screen::compile_screen_results, architecture);
+    results_[architecture] = std::async(policy_, built_in_program, "screen_results.ptx", architecture);
 }
 
 void ScreenCache::start(const Plan& plan) {

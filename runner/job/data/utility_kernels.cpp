@@ -52,8 +52,7 @@ void UtilityKernels::run_verifier(const char* kernel, std::int64_t items, std::v
     if (!answer_) answer_ = device_.allocate(most_samples * sizeof(double));
     device_.fill(answer_->address, std::ssize(result), 0);
     arguments.push_back(bytes_of(answer_->address));
-    const Program& program = kernel == std::string_view("compare") ? *verifier_.compare : *verifier_.survey;
-    if (const auto failure = run({&module_for(program), kernel, launch_over(items), std::move(arguments)}, "verifying"))
+    if (const auto failure = run({&module_for(*verifier_), kernel, launch_over(items), std::move(arguments)}, "verifying"))
         throw Error(failure->code == Code::timeout ? Code::timeout : Code::environment,
                     "the output could not be verified: " + failure->message, {}, failure->help);
     device_.read(result, answer_->address);
@@ -88,7 +87,7 @@ std::uint64_t UtilityKernels::checksum(Address address, std::int64_t bytes) {
                                        {bytes_of(address), bytes_of(bytes)});
 }
 
-void UtilityKernels::run_idle_kernel() { run({&module_for(*verifier_.survey), "idle", {}, {}}, "timing"); }
+void UtilityKernels::run_idle_kernel() { run({&module_for(*verifier_), "idle", {}, {}}, "timing"); }
 
 verify::Damage UtilityKernels::find_damage(Address address, std::int64_t bytes, std::uint32_t pattern) {
     return ask_verifier<verify::Damage>("find_damage", ceil_div(bytes, items_per_thread),

@@ -7,7 +7,6 @@
 #include "device/device.hpp"
 #include "job/data/time_limit.hpp"
 #include "plugin/device/verify.hpp"
-#include "plugin/generate.hpp"
 
 namespace runner {
 
@@ -17,13 +16,16 @@ Bytes bytes_of(const T& value) {
     return {bytes.begin(), bytes.end()};
 }
 
+/// The built-in program with the verifying kernels.
+constexpr std::string_view verifier_program = "verifier.ptx";
+
 /// How the verifying kernels are told of a type.
 verify::Format format_of(Scalar scalar);
 
 /// Runs the runner's own kernels on a device, and keeps them loaded between jobs.
 class UtilityKernels {
 public:
-    UtilityKernels(Device& device, VerifierPrograms verifier) : device_(device), verifier_(std::move(verifier)) {}
+    UtilityKernels(Device& device, std::shared_ptr<const Program> verifier) : device_(device), verifier_(std::move(verifier)) {}
 
     Device& device() const { return device_; }
     /// The program, loaded on its first use.
@@ -54,7 +56,7 @@ private:
     T ask_verifier(const char* kernel, std::int64_t items, const std::vector<Bytes>& arguments);
 
     Device& device_;
-    VerifierPrograms verifier_;
+    std::shared_ptr<const Program> verifier_;
     std::map<std::string, std::unique_ptr<Module>> modules_;
     std::unique_ptr<Memory> answer_;
 };

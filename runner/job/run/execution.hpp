@@ -12,7 +12,7 @@ struct CheckingSession;
 
 /// An open device, with the modules, inputs and references that stay on it between jobs.
 struct DeviceSession {
-    DeviceSession(std::shared_ptr<Device> opened, VerifierPrograms verifier)
+    DeviceSession(std::shared_ptr<Device> opened, std::shared_ptr<const Program> verifier)
         : device(std::move(opened)), utilities(*device, std::move(verifier)) {}
 
     std::shared_ptr<Device> device;

@@ -1,4 +1,4 @@
-// What the verifying kernels share. They serve every type, so they can be compiled before the user's kernel is known.
+// What the verifying kernels share.
 #pragma once
 
 #include "plugin/device/verify.hpp"

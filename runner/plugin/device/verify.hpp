@@ -1,4 +1,4 @@
-// The arguments and results of the kernels in compare.cu and survey.cu, shared with the runner.
+// The arguments and results of the kernels in compare.cuh and survey.cuh, shared with the runner.
 #pragma once
 
 #include "plugin/device/frame.hpp"

@@ -1,5 +1,7 @@
 // Judges a column of a buffer where it lies.
-#include "runner/verify.cuh"
+#pragma once
+
+#include "plugin/device/verify.cuh"
 
 using namespace runner::frame;
 

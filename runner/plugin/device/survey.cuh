@@ -1,5 +1,7 @@
 // Samples, checksums and searches memory where it lies.
-#include "runner/verify.cuh"
+#pragma once
+
+#include "plugin/device/verify.cuh"
 
 __device__ __forceinline__ Word mix(Word x) {
     x = (x ^ x >> 32) * 0xd6e8feb86659fd93ull;
