@@ -52,7 +52,7 @@ private:
             code_.line("mov.b32 {}, 0;", count);
         code_.line("setp.ne.u32 %strays, 0, 0;");
         if (!has_shadow_) return;
-        code_.inline_call("screen_start_watch", {}, {{32, "%turns"}});
+        code_.call("screen_start_watch", {}, {{32, "%turns"}});
         code_.line("setp.ne.u32 %watches, %turns, 0;");
         take_next_turn();
     }
@@ -68,7 +68,7 @@ private:
             code_.line("setp.eq.u32 %test, %fingerprint, 0;");
             code_.line("@%test exit;");
         }
-        code_.inline_call("screen_finish", {{64, "%record"}, {32, "%fingerprint"}, {32, "%barriers"}});
+        code_.call("screen_finish", {{64, "%record"}, {32, "%fingerprint"}, {32, "%barriers"}});
         code_.line("exit;");
     }
 
