@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "base/text.hpp"
+#include "ptx/effects.hpp"
 #include "ptx/semantics.hpp"
 
 namespace runner::ptx {
@@ -222,6 +223,9 @@ KernelFacts facts_of(const Module& module, const Function& kernel) {
                       .is_architecture_specific = module.is_architecture_specific};
     for (const Variable& parameter : kernel.parameters)
         facts.parameter_bytes = round_up(facts.parameter_bytes, parameter.alignment) + parameter.bytes;
+    for (const Variable& variable : module.variables)
+        if (variable.space == Space::global && !variable.external && !is_compiler_made(variable))
+            facts.global_variables.push_back(variable.name);
 
     const ReachableNames reach(module, kernel);
     bool finds_grid_barrier = false;

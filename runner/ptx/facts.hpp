@@ -39,6 +39,7 @@ struct KernelFacts {
     bool is_architecture_specific = false;  ///< As for sm_90a, whose static shared memory may exceed 48 KiB.
     /// Of those that came up to 7.5. NVRTC itself tells of later ones, since every release compiles for 7.5.
     std::optional<NewerInstruction> newest_instruction;
+    std::vector<std::string> global_variables;  ///< All that the user's source defines, whichever kernel uses them.
 };
 
 KernelFacts facts_of(const Module& module, const Function& kernel);

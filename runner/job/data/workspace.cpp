@@ -8,7 +8,6 @@
 #include "base/text.hpp"
 #include "job/data/run_clock.hpp"
 #include "job/plan/waivers.hpp"
-#include "ptx/effects.hpp"
 #include "result/repeats.hpp"
 
 namespace runner {
@@ -136,14 +135,10 @@ void Workspace::checksum_inputs() {
 }
 
 void Workspace::remember_variables() {
-    const std::string& text = plan_.steps[0].program->ptx;
-    if (text.find(".global .") == std::string::npos) return;
-    for (const ptx::Variable& variable : ptx::parse(text).variables) {
-        const bool named = std::ranges::count(plan_.buffers, variable.name, &Buffer::symbol) > 0;
-        if (variable.space != ptx::Space::global || variable.external || named || ptx::is_compiler_made(variable))
-            continue;
+    for (const std::string& symbol : plan_.steps[0].kernel.facts.global_variables) {
+        if (std::ranges::count(plan_.buffers, symbol, &Buffer::symbol) > 0) continue;
         // Nothing if ptxas dropped it, as nothing uses it.
-        if (const auto place = module_->find_variable(variable.name))
+        if (const auto place = module_->find_variable(symbol))
             variables_.emplace_back(place->address, copy_of(place->address, place->bytes));
     }
 }
