@@ -74,14 +74,20 @@ class Job:
         files.copy_back()
         return run
 
+    def architecture(self) -> int:
+        """That of the device, or of an older target: PTX must suit both."""
+        target = [f"--target={self.keys['target']}"] if "target" in self.keys else []
+        options, environment = (*self.options, *target), frozenset(os.environ.items())
+        names_target = any(option.startswith("--target") for option in options)
+        devices = {self.device, "cpu"} if names_target else {self.device}
+        return min(architecture_of(device, options, environment) for device in devices)
+
     def run_triton(self, kernel: Any, args: tuple[Any, ...], grid: Any, named: dict[str, Any]) -> Run:
         from .triton_kernels import compile_all
 
-        target = [f"--target={self.keys['target']}"] if "target" in self.keys else []
-        sm = architecture_of(self.device, (*self.options, *target), frozenset(os.environ.items()))
         files = ArgumentFiles(self.folder, has_signature=False)
         runs = []
-        for compiled in compile_all(kernel, args, named, grid, sm):
+        for compiled in compile_all(kernel, args, named, grid, self.architecture()):
             entries = [
                 files.entry(manifest_name(name), value) | ({"type": scalar} if scalar else {})
                 for name, value, scalar in compiled.arguments

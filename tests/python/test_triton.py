@@ -37,10 +37,11 @@ def test_a_dropped_mask_is_named_at_its_line():
     assert "tl.load" in lines[finding.location.line - first]
 
 
-def test_it_runs_on_a_gpu(monkeypatch, stand_in):
+@pytest.mark.parametrize("manifest", [{}, {"target": "a100"}])
+def test_it_runs_on_a_gpu(monkeypatch, stand_in, manifest):
     for name, value in stand_in.items():
         monkeypatch.setenv(name, value)
-    run = launch(softmax, Output(right_softmax(X)), X, columns=781, grid=19, BLOCK=1024, device="gpu")
+    run = launch(softmax, Output(right_softmax(X)), X, columns=781, grid=19, BLOCK=1024, device="gpu", manifest=manifest)
     assert run and run.device.kind == "gpu"
 
 
