@@ -31,6 +31,11 @@ struct Memory {
     std::int64_t slack_before = 0, slack_after = 0;
 };
 
+/// Keeps host memory page-locked until its destructor.
+struct PageLock {
+    virtual ~PageLock() = default;
+};
+
 /// A loaded program. Each load starts from the variables' initial values.
 class Module {
 public:
@@ -186,6 +191,8 @@ public:
     }
     virtual void write(Address to, std::span<const std::byte> from) = 0;
     virtual void read(std::span<std::byte> to, Address from) = 0;
+    /// Speeds up `read` and `write` with this host memory. Null if the device cannot.
+    virtual std::unique_ptr<PageLock> lock_pages(std::span<std::byte> /*memory*/) { return nullptr; }
     virtual void copy(Address to, Address from, std::int64_t bytes) = 0;
     /// Each byte gets the byte of `pattern` (little-endian) that its address modulo 4 selects.
     virtual void fill(Address to, std::int64_t bytes, std::uint32_t pattern) = 0;

@@ -29,10 +29,29 @@ def test_a_reference_passes_the_right_kernel_and_fails_a_wrong_one(project, elem
     assert error_of(project.run(f"--set=T={element}", "--no-fix"), "mismatch", 1)["index"] == 17
 
 
-@pytest.mark.parametrize("element", ["float", "half"])
-def test_arrays_larger_than_the_window_arrive_whole(project, element):
-    project.write("plugins/twice.py", "def twice(a):\n    return a.astype(float) * 2\n")
-    assert_passes(project.run(f"--set=T={element}", "--set=n=3500001", "--no-checks"))
+@pytest.mark.parametrize(
+    ("element", "result"),
+    [("float", "a * 2"), ("float", "(a * 2).astype('>f4')"), ("float", "a.astype(float) * 2"), ("half", "a * 2")],
+)
+def test_arrays_larger_than_the_window_arrive_whole(project, element, result):
+    project.write("plugins/twice.py", f"def twice(a):\n    return {result}\n")
+    assert_passes(project.run(f"--set=T={element}", "--set=n=9000001", "--no-checks"))
+
+
+@pytest.mark.parametrize("failure", ["", "cuMemHostRegister=NOT_SUPPORTED"])
+def test_a_large_array_arrives_whether_or_not_its_way_can_be_locked(project, stand_in, failure):
+    project.write("k.cu", "__global__ void last(float* b) { b[(1 << 25) - 1] = 7; }")
+    project.write("plugins/ends.py", "def ends(b):\n    b[-1] = 7\n    return b\n")
+    project.write(
+        "k.yaml",
+        """
+        source: k.cu
+        gridDim: 1
+        blockDim: 1
+        args: [{name: b, shape: [1 << 25], init: 3, expect: ends(b)}]
+        """,
+    )
+    assert_passes(project.run("--device=gpu", "--no-checks", STAND_IN_FAIL=failure, **stand_in))
 
 
 def test_arguments_arrive_as_arrays_and_plain_scalars(project):

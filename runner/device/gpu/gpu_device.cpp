@@ -19,6 +19,15 @@ namespace {
 
 using namespace gpu;
 
+struct RegisteredMemory final : PageLock {
+    explicit RegisteredMemory(void* start) : start(start) {}
+    ~RegisteredMemory() override {
+        if (!context_lost) driver().cuMemHostUnregister(start);
+    }
+
+    void* const start;
+};
+
 class DriverDevice final : public GpuDevice {
 public:
     DriverDevice(CUdevice device, bool guard_pages) : device_(device), allocator_(device, guard_pages) {
@@ -55,6 +64,12 @@ public:
 
     void read(std::span<std::byte> to, Address from) override {
         if (!to.empty()) check(driver().cuMemcpyDtoH(to.data(), from, to.size()), "give data");
+    }
+
+    std::unique_ptr<PageLock> lock_pages(std::span<std::byte> memory) override {
+        // Not every machine allows it, and copies work without it.
+        if (driver().cuMemHostRegister(memory.data(), memory.size(), 0) != CUDA_SUCCESS) return nullptr;
+        return std::make_unique<RegisteredMemory>(memory.data());
     }
 
     void copy(Address to, Address from, std::int64_t bytes) override {

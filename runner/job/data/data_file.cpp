@@ -198,12 +198,20 @@ void DataFile::read_items(std::span<std::byte> to, std::int64_t first) const {
     gather_transposed(to, fortran_data_.data(), fortran_shape_, item_bytes_, first);
 }
 
+bool DataFile::holds_only_wanted_type() const {
+    return stored_ == type_.scalar && column_.count * facts_of(stored_).bytes == item_bytes_;
+}
+
+bool DataFile::needs_no_conversion() const {
+    return holds_only_wanted_type() && !column_.big_endian && fortran_shape_.empty();
+}
+
 void DataFile::read(std::span<std::byte> to, std::int64_t first) const {
     if (to.empty()) return;
     const int width = facts_of(stored_).bytes;
     const std::int64_t values = std::ssize(to) / facts_of(type_.scalar).bytes, items = values / column_.count;
     const std::int64_t first_value = first * type_.lanes, column_bytes = column_.count * width;
-    const bool is_direct = stored_ == type_.scalar && column_bytes == item_bytes_;
+    const bool is_direct = holds_only_wanted_type();
     std::vector<std::byte> staging(is_direct ? 0 : items * item_bytes_);
     const std::span<std::byte> stored = is_direct ? to : staging;
     read_items(stored, first_value / column_.count);

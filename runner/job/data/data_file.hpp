@@ -22,8 +22,11 @@ public:
     /// Values from element `first` on, packed, in row-major order and the host's byte order. Throws Error (manifest)
     /// for one that the type cannot hold. Several threads may call it at once.
     void read(std::span<std::byte> to, std::int64_t first) const;
+    /// Whether its data is already just what `read` gives.
+    bool needs_no_conversion() const;
 
 private:
+    bool holds_only_wanted_type() const;
     void adopt_raw(const Recipe::File& file);
     void adopt_layout(const ArrayLayout& layout, const Recipe::File& file);
     StoredColumn column_in(const ArrayLayout& layout, const Recipe::File& file) const;

@@ -44,6 +44,12 @@ void add_python_number(const Number& number) {
     add_python_value({whole < 0 ? Scalar::i64 : Scalar::u64}, bytes_of(static_cast<std::uint64_t>(whole)));
 }
 
+void read_python_result(std::span<std::byte> to, std::int64_t first) {
+    python().read_result(first, std::ssize(to), [&](std::span<const std::byte> piece, std::int64_t offset) {
+        std::memcpy(&to[offset - first], piece.data(), piece.size());
+    });
+}
+
 }  // namespace
 
 void Producer::run_on_host(const ArraySpec& spec, const Formula& formula, Address to,
@@ -97,12 +103,17 @@ void Producer::run_compiled(const ArraySpec& spec, const Formula& formula, const
 void Producer::run_python(const ArraySpec& spec, const Formula& formula, const ArrayRange& range,
                           const std::function<void(const TimedCalls&)>& use) {
     python().choose(formula.translation.plugins[0], formula.stream);
+    Device& device = utilities_.device();
+    // Locking takes about as long as it saves on an array of this size.
+    constexpr std::int64_t least_bytes_to_lock = 128 << 20;
+    const std::unique_ptr<PageLock> lock =
+        spec.bytes() >= least_bytes_to_lock ? device.lock_pages(python().window()) : nullptr;
     for (const PythonArgument& argument : formula.python_arguments) {
         if (const auto* buffer = std::get_if<PythonBuffer>(&argument)) {
             const Address address = get(*data_plan_.resolve(spec, buffer->read))->address();
             add_python_array(
                 data_plan_.scope().buffers[buffer->read.buffer], buffer->is_scalar,
-                [&](std::span<std::byte> to, std::int64_t offset) { utilities_.device().read(to, address + offset); });
+                [&](std::span<std::byte> to, std::int64_t offset) { device.read(to, address + offset); });
         } else if (const auto* named = std::get_if<PythonConstant>(&argument)) {
             const Constant& constant = data_plan_.plan().constants[named->index];
             add_python_value(constant.type, constant.bytes);
@@ -116,10 +127,14 @@ void Producer::run_python(const ArraySpec& spec, const Formula& formula, const A
     }
     use([](int count) { return python().call(count); });
 
-    const auto read = [](std::span<std::byte> to, std::int64_t offset) { python().read_result(to, offset); };
     const DataFile result(formula.shape.type, spec.shape, formula.location,
-                          {"the result of " + culprit(spec, formula), python().result_layout(), read});
-    upload(spec, formula, range, [&](std::span<std::byte> to, std::int64_t first) { result.read(to, first); });
+                          {"the result of " + culprit(spec, formula), python().result_layout(), read_python_result});
+    if (result.needs_no_conversion() && formula.shape.type.bytes() == spec.stride)
+        python().read_result(0, spec.bytes(), [&](std::span<const std::byte> piece, std::int64_t offset) {
+            device.write(range.address + offset, piece);
+        });
+    else
+        upload(spec, formula, range, [&](std::span<std::byte> to, std::int64_t first) { result.read(to, first); });
     python().forget_call();
 }
 

@@ -4,13 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
 #include "base/lists.hpp"
 #include "base/resources.hpp"
-#include "job/data/data_file.hpp"
 #include "job/data/npy.hpp"
 #include "job/data/save_buffer.hpp"
 
@@ -18,8 +16,8 @@ namespace runner {
 namespace {
 
 constexpr const char* python_help = "Python plugins run under the `python3` on the PATH: 3.9 or newer, with NumPy";
-/// One half is filled while Python empties the other.
-constexpr std::int64_t window_bytes = 2 * piece_bytes;
+/// One half is filled while the other is emptied.
+constexpr std::int64_t half_window = 16 << 20, window_bytes = 2 * half_window;
 
 nlohmann::json unless_failure(nlohmann::json answer) {
     if (!answer.contains("error")) return answer;
@@ -118,8 +116,8 @@ void PythonInterpreter::add_array(const ScopeBuffer& array, bool is_scalar, cons
          {"descr", numpy_descr_of(array)},
          {"shape", numpy_shape_of(array)},
          {"is_scalar", is_scalar}});
-    for (std::int64_t done = 0; done < array.bytes(); done += piece_bytes) {
-        const std::int64_t bytes = std::min(piece_bytes, array.bytes() - done), place = done % window_bytes;
+    for (std::int64_t done = 0; done < array.bytes(); done += half_window) {
+        const std::int64_t bytes = std::min(half_window, array.bytes() - done), place = done % window_bytes;
         if (answers_due_ == 2) unless_failure(receive());
         read({window_ + place, static_cast<std::size_t>(bytes)}, done);
         post({{"method", "take_piece"}, {"offset", done}, {"bytes", bytes}, {"place", place}});
@@ -136,14 +134,27 @@ ArrayLayout PythonInterpreter::result_layout() {
     return parse_npy_header({reinterpret_cast<const char*>(window_), header_bytes});
 }
 
-void PythonInterpreter::read_result(std::span<std::byte> to, std::int64_t offset) {
+void PythonInterpreter::read_result(std::int64_t offset, std::int64_t bytes, const Writer& write) {
     const std::lock_guard lock(reading_);
-    for (std::int64_t done = 0; done < std::ssize(to); done += window_bytes) {
-        const std::int64_t bytes = std::min(window_bytes, std::ssize(to) - done);
-        ask({{"method", "give_piece"}, {"offset", offset + done}, {"bytes", bytes}});
-        std::memcpy(&to[done], window_, bytes);
+    const auto piece_at = [&](std::int64_t done) {
+        return window().subspan(done % window_bytes, std::min(half_window, bytes - done));
+    };
+    const auto ask_for = [&](std::int64_t done) {
+        if (done >= bytes) return;
+        post({{"method", "give_piece"},
+              {"offset", offset + done},
+              {"bytes", piece_at(done).size()},
+              {"place", done % window_bytes}});
+    };
+    ask_for(0);
+    for (std::int64_t done = 0; done < bytes; done += half_window) {
+        while (answers_due_ > 0) unless_failure(receive());
+        ask_for(done + half_window);
+        write(piece_at(done), offset + done);
     }
 }
+
+std::span<std::byte> PythonInterpreter::window() const { return {window_, window_bytes}; }
 
 void PythonInterpreter::forget_call() { post({{"method", "forget_call"}}); }
 

@@ -38,6 +38,8 @@ class PythonInterpreter {
 public:
     /// Gives the bytes of an array from an offset on.
     using Reader = std::function<void(std::span<std::byte>, std::int64_t)>;
+    /// Takes them.
+    using Writer = std::function<void(std::span<const std::byte>, std::int64_t)>;
 
     /// If it is not running yet, starts it and has it import the plugin. It neither waits nor fails.
     void warm_up(const Plugin& plugin);
@@ -51,8 +53,10 @@ public:
     double call(int count);
     /// What the last call returned.
     ArrayLayout result_layout();
-    /// Its bytes from an offset on. Several threads may call this at once.
-    void read_result(std::span<std::byte> to, std::int64_t offset);
+    /// Hands on some of its bytes, piece by piece. Several threads may call this at once.
+    void read_result(std::int64_t offset, std::int64_t bytes, const Writer& write);
+    /// The memory that a Reader fills and a Writer is given, once a call has begun.
+    std::span<std::byte> window() const;
     /// Lets Python free the arguments and the result.
     void forget_call();
 

@@ -11,6 +11,7 @@ import sys
 sys.path[:] = [folder for folder in sys.path if folder]
 
 import ast
+import concurrent.futures
 import ctypes
 import faulthandler
 import importlib.machinery
@@ -93,11 +94,36 @@ class UserFiles:
         return any(stamp_of(path) != self.stamps[path] for path in self.read())
 
 
+class Copier:
+    """Copies on several cores, since one would take longer over an array than a cheap plugin does."""
+
+    PART_BYTES = 2 << 20  # A huge page.
+    MOST_THREADS = 8
+
+    def __init__(self) -> None:
+        self.pool: Any = None
+
+    def copy(self, target: Any, source: Any) -> None:
+        if len(source) <= self.PART_BYTES:
+            return np.copyto(target, source)
+        if self.pool is None:
+            self.pool = concurrent.futures.ThreadPoolExecutor(min(self.MOST_THREADS, len(os.sched_getaffinity(0))))
+        parts = [slice(start, start + self.PART_BYTES) for start in range(0, len(source), self.PART_BYTES)]
+        list(self.pool.map(lambda part: np.copyto(target[part], source[part]), parts))
+
+    def end_threads(self) -> None:
+        """A plugin may fork, which is not safe beside threads."""
+        if self.pool is not None:
+            self.pool.shutdown()
+        self.pool = None
+
+
 class Plugins:
     """The loaded plugins, and the call in hand."""
 
     def __init__(self) -> None:
         self.files = UserFiles()
+        self.copier = Copier()
         self.modules: dict[str, types.ModuleType] = {}
         self.function: Any = None
         self.arguments: list[tuple[Any, bool]] = []  # Each with whether it stands for its one element.
@@ -137,7 +163,7 @@ class Plugins:
 
     def take_piece(self, request: Message) -> Message:
         offset, place, size = request["offset"], request["place"], request["bytes"]
-        bytes_of(self.arguments[-1][0])[offset : offset + size] = WINDOW[place : place + size]
+        self.copier.copy(bytes_of(self.arguments[-1][0])[offset : offset + size], WINDOW[place : place + size])
         return {}
 
     def add_text(self, request: Message) -> Message:
@@ -146,6 +172,7 @@ class Plugins:
 
     def call(self, request: Message) -> Message:
         arguments = [value.item() if is_scalar else value for value, is_scalar in self.arguments]
+        self.copier.end_threads()
         seed_generators(self.seed)
         start = time.perf_counter()
         for _ in range(request["count"]):
@@ -161,11 +188,12 @@ class Plugins:
         return {"bytes": header.tell()}
 
     def give_piece(self, request: Message) -> Message:
-        offset, size = request["offset"], request["bytes"]
-        WINDOW[:size] = bytes_of(self.result)[offset : offset + size]
+        offset, place, size = request["offset"], request["place"], request["bytes"]
+        self.copier.copy(WINDOW[place : place + size], bytes_of(self.result)[offset : offset + size])
         return {}
 
     def forget_call(self, request: Message) -> Message:
+        self.copier.end_threads()
         self.arguments, self.result = [], None
         return {}
 

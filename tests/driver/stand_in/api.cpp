@@ -220,6 +220,16 @@ CUresult cuMemFreeHost(void* memory) {
     return CUDA_SUCCESS;
 }
 
+CUresult cuMemHostRegister(void*, std::size_t bytes, unsigned) {
+    NEEDS_CONTEXT(std::to_string(bytes));
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostUnregister(void*) {
+    NEEDS_CONTEXT();
+    return CUDA_SUCCESS;
+}
+
 // Only cuStreamWaitValue32 can use this address.
 CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* memory, unsigned) {
     NEEDS_CONTEXT();
