@@ -12,8 +12,9 @@ RUNNER_FIELDS(Parameter, name, type, is_optional)
 RUNNER_FIELDS(ptx::NewerInstruction, architecture, name, location)
 RUNNER_FIELDS(ptx::KernelFacts, reads_thread_index, reads_block_index, reads_block_size, reads_grid_size,
               static_shared_bytes, parameter_bytes, uses_dynamic_shared, barriers, uses_warp_primitives, uses_atomics,
-              prints, has_unbounded_stack, syncs_grid, first_double, max_threads, required_threads, required_cluster,
-              max_cluster_blocks, explicit_cluster, grid_counts_clusters, is_architecture_specific, newest_instruction)
+              sees_order_of_atomics, prints, has_unbounded_stack, syncs_grid, first_double, max_threads,
+              required_threads, required_cluster, max_cluster_blocks, explicit_cluster, grid_counts_clusters,
+              is_architecture_specific, newest_instruction)
 RUNNER_FIELDS(Kernel, name, symbol, location, parameters, facts, registers, local_bytes)
 RUNNER_FIELDS(DeviceVariable, name, symbol, type)
 RUNNER_FIELDS(Program, key, architecture, ptx, cubin, why_no_cubin, kernels, variables, types, inputs, warnings,

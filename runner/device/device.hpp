@@ -93,6 +93,9 @@ struct Sample {
     bool stands_alone = false;
 };
 
+/// The order in which the CPU device starts blocks, and gives a block's warps their turns. A GPU may take either.
+enum class WarpOrder { rising, falling };
+
 /// How to run a user's kernel.
 struct Supervision {
     std::vector<BufferFacts> buffers;
@@ -103,6 +106,7 @@ struct Supervision {
     double timeout_seconds = 10;
     bool timeout_spares_progress = true;  ///< CPU only: the clock starts again whenever a block finishes.
     std::optional<Sample> sample;         ///< CPU only.
+    WarpOrder order = WarpOrder::rising;  ///< CPU only.
     ProgressCallback progress;
     /// The kernel's source as compiled with -G, or nothing. It is asked for only to name a local array in a finding.
     std::function<std::string()> unoptimised_ptx;

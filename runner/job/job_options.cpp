@@ -29,12 +29,11 @@ std::optional<TimingRequest> timing_for(const Job& job) {
 bool is_small(const Plan& plan) {
     const char* const given = std::getenv("RUNNER_SMALL_JOB_WARPS");
     const auto most_warps = static_cast<double>(whole_number(given ? given : "").value_or(2048));
-    double warps = 0;
-    for (const Step& step : plan.steps)
-        warps += static_cast<double>(step.launch.grid.volume()) *
-                 static_cast<double>(ceil_div(step.launch.block.volume(), warp_size) * step.repeat);
-    return warps <= most_warps;
+    return warps_of(plan) <= most_warps;
 }
+
+/// A fuzzing meets many orders in its many cases.
+bool wants_other_orders(const Job& job) { return job.checking != Checking::none && job.mode != Mode::fuzz; }
 
 }  // namespace
 
@@ -63,6 +62,7 @@ LaunchOptions options_for(const Job& job, const Plan& plan, const ProgressCallba
                    .diagnose = explains,
                    .needs_finite_reference = job.needs_finite_reference,
                    .checkers = job.checking != Checking::none,
+                   .other_orders = wants_other_orders(job),
                    .progress = progress};
     if (const std::optional<double> given = job.timeout_seconds ? job.timeout_seconds : plan.timeout_seconds) {
         // The manifest's `timeout` is for each launch. --timeout is for all of them together too.
@@ -83,6 +83,7 @@ LaunchOptions options_for_trial(const Job& job, const Plan& plan, double seconds
     return {.run = {.kernel_limit = limit,
                     .reference_limit = limit,
                     .checkers = job.checking != Checking::none,
+                    .other_orders = wants_other_orders(job),
                     .stops_at_error = true},
             .sample = sample_for(job, plan),
             .screens = wants_screens(job)};

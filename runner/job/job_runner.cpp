@@ -171,6 +171,7 @@ Launched JobRunner::Pipeline::launch_on_gpu(const PreparedJob& prepared, const L
         DeviceSession& session = devices_.gpu_session(architecture_of(data_plan));
         RunOptions run_options = options.run;
         run_options.known_to_fail = cause_is_known;
+        run_options.other_orders &= options.screens;
         if (options.screens && !sampled) run_options.gpu_checks = &checking_;
         run = run_plan(session, data_plan, run_options);
         if (run.loaded && options.timing)

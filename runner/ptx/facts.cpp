@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <filesystem>
 #include <initializer_list>
+#include <span>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "base/text.hpp"
+#include "ptx/effects.hpp"
 #include "ptx/semantics.hpp"
 
 namespace runner::ptx {
@@ -15,7 +17,7 @@ namespace {
 using Names = std::unordered_set<std::string_view>;
 
 template <class Visit>
-void each_name(const std::vector<Operand>& operands, const Visit& visit) {
+void each_name(std::span<const Operand> operands, const Visit& visit) {
     for (const Operand& operand : operands) {
         if (!operand.name.empty()) visit(operand.name);
         each_name(operand.parts, visit);
@@ -113,6 +115,27 @@ void note_barrier(const Instruction& instruction, const Semantics& meaning, Kern
     const Operand& number = instruction.operands[position];
     const bool known = number.kind == Operand::Kind::integer && number.bits >= 0 && number.bits < all_barriers;
     facts.barriers = std::max(facts.barriers, known ? static_cast<int>(number.bits) + 1 : all_barriers);
+}
+
+/// The compiler gives an atomic a result whether or not the source uses it.
+bool sees_order_of_atomics(const Function& function) {
+    Names results;
+    for (const Instruction& instruction : function.body) {
+        const Semantics meaning = semantics_of(instruction);
+        if (meaning.operation != Operation::atomic || instruction.operands.empty()) continue;
+        if (meaning.update == AtomicUpdate::exchange || meaning.update == AtomicUpdate::cas) return true;
+        const Operand& result = instruction.operands[0];
+        results.insert(result.name);
+        each_name(result.parts, [&](const std::string& name) { results.insert(name); });
+    }
+    if (results.empty()) return false;
+    bool is_read = false;
+    for (const Instruction& instruction : function.body) {
+        const std::size_t first_source = has_result(instruction, semantics_of(instruction)) ? 1 : 0;
+        each_name(std::span(instruction.operands).subspan(first_source),
+                  [&](const std::string& name) { is_read |= results.contains(name); });
+    }
+    return is_read;
 }
 
 /// The kernel's own variables come first, then the module's, then those of the functions that it calls.
@@ -246,6 +269,9 @@ KernelFacts facts_of(const Module& module, const Function& kernel) {
                             fragment_store, tile_load, tile_store});
         }
     }
+    facts.sees_order_of_atomics = facts.uses_atomics && std::ranges::any_of(reach.functions, [](const Function* each) {
+                                      return sees_order_of_atomics(*each);
+                                  });
     facts.has_unbounded_stack |= may_recurse(reach);
     const SharedLayout shared = lay_out_shared(reach);
     facts.static_shared_bytes = shared.static_bytes;

@@ -28,6 +28,8 @@ struct KernelFacts {
     int barriers = 0;                   ///< Named barriers in use.
     bool uses_warp_primitives = false;  ///< shfl, vote, match, redux or matrix instructions.
     bool uses_atomics = false;
+    /// It uses what an atomic returns, or has one whose first or last caller wins.
+    bool sees_order_of_atomics = false;
     bool prints = false;                   ///< Calls vprintf or __assertfail.
     bool has_unbounded_stack = false;      ///< It may recurse, or it uses alloca.
     bool syncs_grid = false;               ///< Needs a cooperative launch.

@@ -110,10 +110,7 @@ TEST_CASE("gpu checks: the hard cases give the findings that they give on the CP
             if (!std::filesystem::exists(path)) continue;
             const Result on_gpu = job.on(path, "gpu"), on_cpu = job.on(path, "cpu");
             INFO(path, ": ", describe(on_gpu));
-            // It overruns one member of a struct into the next. That shows only in the output, and only in some orders
-            // of its atomics.
-            const bool depends_on_order = path.native().ends_with("candidate-list-overflow/broken.yaml");
-            if (!depends_on_order) CHECK(on_gpu.status == on_cpu.status);
+            CHECK(on_gpu.status == on_cpu.status);
             CHECK(from_checkers(on_gpu) == from_checkers(on_cpu));
             if (on_gpu.status == Status::pass) CHECK(covers_every_block(on_gpu));
         }

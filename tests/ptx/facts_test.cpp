@@ -33,6 +33,20 @@ TEST_CASE("ptx: facts cover what a kernel reaches, and no more") {
     CHECK_FALSE(facts.uses_atomics);
 }
 
+TEST_CASE("ptx: a kernel sees the order of its atomics if it uses a result, or if one caller wins") {
+    const auto sees_order = [](const std::string& body) {
+        return facts_of_last(".entry k() {" + body + "}").sees_order_of_atomics;
+    };
+    CHECK_FALSE(sees_order("red.global.add.f32 [%rd1], %f1;"));
+    CHECK_FALSE(sees_order("atom.global.add.u32 %r1, [%rd1], %r2; atom.global.max.u32 %r1, [%rd1], %r2;"));
+    CHECK_FALSE(sees_order("atom.global.add.v2.f32 {%f1, %f2}, [%rd1], {%f3, %f4}; st.f32 [%rd1], %f3;"));
+    CHECK(sees_order("atom.global.add.v2.f32 {%f1, %f2}, [%rd1], {%f3, %f4}; st.f32 [%rd1], %f2;"));
+    CHECK(sees_order("atom.shared.add.u32 %r1, [%r2], 4; st.shared.u32 [%r1+8], 0;"));
+    CHECK(sees_order("again: add.u32 %r2, %r1, 1; atom.global.inc.u32 %r1, [%rd1], 9; bra again;"));
+    CHECK(sees_order("atom.global.exch.b32 %r1, [%rd1], %r2;"));
+    CHECK(sees_order("atom.global.cas.b32 %r1, [%rd1], 0, %r2;"));
+}
+
 TEST_CASE("ptx: doubles in sinf or for printf are not the user's") {
     const std::string start = R"(.file 1 "k.cu"
         .extern .func vprintf();

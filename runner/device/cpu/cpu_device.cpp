@@ -224,6 +224,7 @@ private:
                   .heap = module.heap(),
                   .parameters = parameters_of(call, kernel.code),
                   .checking = supervision.checkers,
+                  .has_falling_order = supervision.order == WarpOrder::falling,
                   .sampling = supervision.sample.has_value(),
                   .follows_sample = supervision.checkers && !supervision.first_launch && work_left_undone_};
         // The buffers do not hold what they should, so only a kernel that does the same whatever they hold can be

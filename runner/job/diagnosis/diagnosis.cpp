@@ -25,12 +25,13 @@ Bytes read_bytes(Workspace& workspace, Address address, std::int64_t count) {
 /// The search for the origin of one mismatch.
 class Inquiry {
 public:
-    Inquiry(Workspace& workspace, Finding& mismatch, std::size_t buffer, Clock::time_point deadline)
+    Inquiry(Workspace& workspace, Finding& mismatch, std::size_t buffer, WarpOrder order, Clock::time_point deadline)
         : workspace_(workspace),
           data_plan_(workspace.producer().data_plan()),
           plan_(data_plan_.plan()),
           mismatch_(mismatch),
           buffer_(plan_.buffers[buffer]),
+          order_(order),
           deadline_(deadline),
           suspect_{buffer, mismatch.index.value_or(0)},
           field_(wrong_field()) {
@@ -40,7 +41,7 @@ public:
 
     /// Throws Error if it gets nowhere.
     void run() {
-        instructions_ = Replay(workspace_, suspect_, deadline_).estimate_instructions();
+        instructions_ = Replay(workspace_, suspect_, order_, deadline_).estimate_instructions();
         if (instructions_ <= most_replayed) replay_whole_run();
         if (!mismatch_.index) return note_unread_inputs();  // It is a sum, which no thread writes.
         if (!run_reads_) search_for_writer();
@@ -78,7 +79,7 @@ private:
     bool is_one_launch() const { return plan_.steps.size() == 1 && plan_.steps[0].repeat == 1; }
 
     void replay_whole_run() {
-        Replay replay(workspace_, suspect_, deadline_);
+        Replay replay(workspace_, suspect_, order_, deadline_);
         if (!replay.run_all()) return;
         if (mismatch_.index && replay.log().last_write) note_writer(replay, true);
         if (mismatch_.index && !is_written_) mismatch_.notes.push_back({"no thread writes " + suspect_name()});
@@ -86,7 +87,7 @@ private:
     }
 
     void search_for_writer() {
-        Replay replay(workspace_, suspect_, deadline_);
+        Replay replay(workspace_, suspect_, order_, deadline_);
         const std::vector<Call> calls = replay.last_calls();
         for (std::size_t call = 0; call < calls.size(); ++call) {
             if (!find_writing_block(replay, calls[call], suspect_)) continue;
@@ -136,7 +137,7 @@ private:
         const WrongValue value = wrong_value();
         const double most = value.is_finite() ? most_followed : most_followed_for_nan;
         ValueAnalyses analyses(value, writing_block_);
-        Replay replay(workspace_, suspect_, deadline_, analyses.observers());
+        Replay replay(workspace_, suspect_, order_, deadline_, analyses.observers());
         if (run_reads_ && !is_local() && instructions_ <= most) {
             if (!replay.run_all()) return;
         } else {
@@ -157,7 +158,7 @@ private:
         const ArraySpec* reference =
             mismatch_.index ? specs.expected : specs.fields[&field_ - buffer_.fields.data()].total;
         if (!reference || !is_about_expect() || (!run_reads_ && !block_reads_)) return;
-        Replay replay(workspace_, suspect_, deadline_);
+        Replay replay(workspace_, suspect_, order_, deadline_);
         bool is_for_suspect = false;
         try {
             is_for_suspect = replay.run_reference(*reference, run_reads_ && instructions_ <= most_followed);
@@ -186,6 +187,7 @@ private:
     const Plan& plan_;
     Finding& mismatch_;
     const Buffer& buffer_;
+    const WarpOrder order_;
     const Clock::time_point deadline_;
     Suspect suspect_;
     const Field& field_;
@@ -202,7 +204,7 @@ private:
 }  // namespace runner::diagnosis
 
 void runner::diagnose_mismatches(Workspace& workspace, std::vector<Finding>& findings,
-                                 std::vector<std::string>& remarks) {
+                                 std::vector<std::string>& remarks, WarpOrder order) {
     const std::vector<Buffer>& buffers = workspace.producer().data_plan().plan().buffers;
     const Clock::time_point deadline = seconds_from_now(diagnosis::most_diagnosis_seconds);
     std::vector<Finding> exceptions;
@@ -211,7 +213,7 @@ void runner::diagnose_mismatches(Workspace& workspace, std::vector<Finding>& fin
         if (finding.code != Code::mismatch || buffer == buffers.end()) continue;
         diagnosis::note_whole_lines(finding);
         try {
-            diagnosis::Inquiry inquiry(workspace, finding, buffer - buffers.begin(), deadline);
+            diagnosis::Inquiry inquiry(workspace, finding, buffer - buffers.begin(), order, deadline);
             inquiry.run();
             if (!inquiry.float_exception) continue;
             if (std::ranges::count(exceptions, inquiry.float_exception->location, &Finding::location) == 0)

@@ -91,11 +91,12 @@ Dim3 blocks_of(const Call& call) {
     return {grid.x * unit.x, grid.y * unit.y, grid.z * unit.z};
 }
 
-Replay::Replay(Workspace& original, const Suspect& suspect, Clock::time_point deadline,
+Replay::Replay(Workspace& original, const Suspect& suspect, WarpOrder order, Clock::time_point deadline,
                std::vector<check::Observer*> observers)
     : original_(original),
       plan_(original.producer().data_plan().plan()),
       suspect_(suspect),
+      order_(order),
       deadline_(deadline),
       log_(plan_, suspect),
       cpu_(open_cpu(1, observers_of(log_, std::move(observers)))),
@@ -133,8 +134,10 @@ void Replay::copy_from_original(Address to, Address from, std::int64_t bytes) {
 Outcome Replay::launch(const Call& call, const Sample* sample) {
     if (Clock::now() >= deadline_) return {};
     // The original run has told of the faults. Here no value counts as undefined, and each launch stands alone.
-    Supervision supervision{
-        .buffers = buffers_, .timeout_seconds = seconds_until(deadline_), .timeout_spares_progress = false};
+    Supervision supervision{.buffers = buffers_,
+                            .timeout_seconds = seconds_until(deadline_),
+                            .timeout_spares_progress = false,
+                            .order = order_};
     for (BufferFacts& facts : supervision.buffers) facts.initialized = true;
     if (sample) supervision.sample = *sample;
     launches_.push_back({blocks_of(call), call.launch.block});

@@ -17,7 +17,7 @@ namespace runner::diagnosis {
 class Replay {
 public:
     /// `original` must outlive it, and so must the observers.
-    Replay(Workspace& original, const Suspect& suspect, Clock::time_point deadline,
+    Replay(Workspace& original, const Suspect& suspect, WarpOrder order, Clock::time_point deadline,
            std::vector<check::Observer*> observers = {});
     ~Replay();
 
@@ -56,6 +56,7 @@ private:
     Workspace& original_;
     const Plan& plan_;
     Suspect suspect_;
+    WarpOrder order_;
     Clock::time_point deadline_;
     AccessLog log_;
     std::unique_ptr<CpuDevice> cpu_;

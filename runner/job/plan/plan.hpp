@@ -198,6 +198,15 @@ struct Plan {
     std::vector<Waiver> waivers;              ///< `allow`
 };
 
+/// Of all its steps and their repeats, in one round of any loops.
+inline double warps_of(const Plan& plan) {
+    double warps = 0;
+    for (const Step& step : plan.steps)
+        warps += static_cast<double>(step.launch.grid.volume()) *
+                 static_cast<double>(ceil_div(step.launch.block.volume(), warp_size) * step.repeat);
+    return warps;
+}
+
 struct PlanRequest {
     ManifestFile manifest;
     Overrides overrides;

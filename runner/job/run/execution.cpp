@@ -12,6 +12,7 @@
 #include "job/diagnosis/diagnosis.hpp"
 #include "job/run/errors.hpp"
 #include "job/run/exact_run.hpp"
+#include "job/run/other_orders.hpp"
 
 namespace runner {
 namespace {
@@ -99,6 +100,8 @@ void launch_and_verify(DeviceSession& session, const DataPlan& data_plan, const 
     if (options.diagnose) diagnose_mismatches(loaded->workspace, outcome.findings, outcome.remarks);
     if (!has_error(outcome.findings)) run_on_exact_inputs(session, *loaded, outcome);
     if (device.lost()) return;
+    if (options.other_orders && !options.known_to_fail && !has_error(outcome.findings))
+        run_in_other_orders(session, *loaded, outcome);
     const bool failed = options.known_to_fail || has_error(outcome.findings);
     if (options.save) save_outputs(device, data_plan, loaded->workspace, failed, outcome);
     if (failed) return;

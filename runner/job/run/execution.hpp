@@ -28,6 +28,7 @@ struct RunOptions {
     bool diagnose = false;  ///< After a mismatch, find out where the wrong value came from.
     bool needs_finite_reference = false;
     bool checkers = true;                   ///< The CPU device's.
+    bool other_orders = false;              ///< Also verify what other orders of the kernels' atomics give.
     CheckingSession* gpu_checks = nullptr;  ///< If given, each launch on a GPU is checked before it is made.
     bool stops_at_error = false;            ///< A launch in which those find an error is not made.
     bool known_to_fail = false;             ///< An earlier check has found an error, so right output is no pass.

@@ -47,6 +47,11 @@ ColumnSum total_of(Device& device, const Column& column) {
             std::sqrt(static_cast<double>(squares))};
 }
 
+bool is_near_miss(const Column& column, const Tolerance& given) {
+    if (!facts_of(column.scalar).is_float() || (!given.rtol && !given.atol)) return false;
+    return column.tally.counts[verify::wrong] > 0 && looks_like_rounding(column.comparison, column.tally);
+}
+
 }  // namespace
 
 bool Verdict::is_complete() const { return !outputs.empty() && std::ranges::all_of(outputs, &OutputSummary::verified); }
@@ -290,6 +295,8 @@ Verdict Verifier::judge(const std::function<Outcome()>& run_again) {
         const Column judged = by_total ? total_column(output) : output.column;
         if (by_total) append(of_outputs, findings_with_precision(output, judged));
         if (const auto remark = precision_remark(output)) verdict.remarks.push_back(*remark);
+        if (is_near_miss(judged, plan_.buffers[output.buffer].fields[output.field].tolerance))
+            verdict.near_misses.push_back(judged.expect_location);
         const Tolerance widest = widest_tolerance(judged.comparison, judged.tally);
         const std::string reason = why_unverified(output, judged);
         verdict.outputs.push_back({judged.name + judged.member, output.column.comparison.end,

@@ -14,6 +14,8 @@ struct Verdict {
     std::vector<Check> checks;
     std::vector<OutputSummary> outputs;
     std::vector<std::string> remarks;
+    /// Each `expect` whose mismatch looks like rounding that the manifest's own `tolerance` does not allow.
+    std::vector<Location> near_misses;
 
     /// There is an output, and every output was compared with something.
     bool is_complete() const;

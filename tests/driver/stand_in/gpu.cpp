@@ -42,6 +42,7 @@ CUresult fault_for(const Finding& finding, const std::string& kernel) {
 Gpu::Gpu(Target target) : target_(std::move(target)) {
     target_.name = "Stand-in " + target_.name;
     target_.memory_bytes = std::stoll(setting("STAND_IN_MEMORY_MIB", "1024")) << 20;
+    if (setting("STAND_IN_ORDER", "rising") == "falling") order_ = WarpOrder::falling;
 }
 
 std::optional<int> Gpu::attribute(CUdevice_attribute which) const {
@@ -190,7 +191,7 @@ CUresult Gpu::launch(const CUfunc_st& kernel, Launch launch, void** arguments, C
 }
 
 CUresult Gpu::run(const Call& call) {
-    const auto outcome = cpu_->launch(call, {.checkers = false, .timeout_seconds = 3600});
+    const auto outcome = cpu_->launch(call, {.checkers = false, .timeout_seconds = 3600, .order = order_});
     microseconds += launch_us + instruction_us * static_cast<double>(outcome.warp_instructions) / target_.sm_count;
     fmt::print("{}", outcome.printed);
     if (touched_unmapped_) return CUDA_ERROR_ILLEGAL_ADDRESS;

@@ -64,6 +64,7 @@ private:
     CUresult run(const Call& call);
 
     Target target_;
+    WarpOrder order_ = WarpOrder::rising;
     std::unique_ptr<CpuDevice> cpu_ = open_cpu(1);
     std::map<CUdeviceptr, std::unique_ptr<Memory>> allocations_, reservations_;
     std::map<CUdeviceptr, std::size_t> mappings_;

@@ -122,7 +122,8 @@ Block::RunState Block::run(s64 instructions) {
     for (const s64 until = executed + instructions; executed < until;) {
         if (next_warp_ == warps.size())
             if (const RunState status = end_round(); status != RunState::running) return status;
-        Warp& warp = *warps[next_warp_++];
+        const std::size_t turn = next_warp_++;
+        Warp& warp = *warps[grid->has_falling_order ? warps.size() - 1 - turn : turn];
         if (!warp.can_run()) continue;
         run_warp(warp, std::min(warp_slice, until - executed));
         // Other host threads may be waiting for the page, so only a run of short warps keeps it.

@@ -25,6 +25,7 @@ struct Grid {
     std::vector<check::Observer*> observers;  ///< Empty unless `checking`.
     bool observes_every_read = false, observes_instructions = false;
 
+    bool has_falling_order = false;  ///< Later blocks and warps go first.
     bool sampling = false;
     bool follows_sample = false;  ///< An earlier step of this run was a sample, and left work undone.
     bool covered = false;         ///< A sample has run every block until it ended or failed.

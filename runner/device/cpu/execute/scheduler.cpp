@@ -39,6 +39,14 @@ u64 most_resident_blocks(const Grid& grid) {
 
 u64 most_resident(const Grid& grid) { return most_resident_blocks(grid) / grid.cluster_blocks; }
 
+/// How many clusters change places in the falling order. Only those that a GPU holds at once do, since kernels rely on
+/// it to start the others later. Where blocks may wait for each other, a long chain of them would take too long.
+u64 wave_of(const Grid& grid) {
+    constexpr u64 most_waiting = 16;
+    const bool may_wait = std::ranges::any_of(grid.code.protocols.roles, &check::SiteRole::waits);
+    return may_wait ? std::min(most_resident(grid), most_waiting) : most_resident(grid);
+}
+
 /// The flat index of each block's cluster.
 std::vector<u64> clusters_of(const Grid& grid, std::span<const s64> blocks) {
     const Dim3 size = grid.clusters();
@@ -154,6 +162,12 @@ private:
         return cluster;
     }
 
+    u64 cluster_at(u64 ordinal) const {
+        if (wave_ == 1) return ordinal;
+        const u64 first = ordinal / wave_ * wave_, last = std::min(first + wave_, to_start_) - 1;
+        return last - (ordinal - first);
+    }
+
     bool start_cluster(HostThread& worker) {
         if (worker.next == worker.end) {
             // Neighbours share pages, so a thread takes a stretch of them, unless they may wait for each other.
@@ -165,7 +179,7 @@ private:
             if (worker.next == worker.end) return false;
         }
         if (worker.spare.empty()) worker.spare.emplace_back(take_from_pool())->join(grid_, worker.log);
-        const u64 ordinal = worker.next++, index = sample_order_ ? sample_order_->next() : ordinal;
+        const u64 ordinal = worker.next++, index = sample_order_ ? sample_order_->next() : cluster_at(ordinal);
         ++worker.started;
         worker.resident.emplace_back(std::move(worker.spare.back()))->start(index, ordinal);
         worker.spare.pop_back();
@@ -325,6 +339,7 @@ private:
     ClusterPool& pool_;
     std::mutex pool_mutex_;
     const u64 to_start_;  ///< Clusters, as for `claimed_`.
+    const u64 wave_ = grid_.has_falling_order ? wave_of(grid_) : 1;
     std::optional<SampleOrder> sample_order_;
     Printed printed_;
     std::atomic<u64> claimed_ = 0, finished_ = 0;
