@@ -66,13 +66,13 @@ def test_each_configuration_of_an_autotuner_is_checked():
 
 
 def autotuned_scale(x, out, grid):
-    kernel = triton.autotune([triton.Config({"BLOCK": size}) for size in (128, 256)], key=["n"])(scale)
+    kernel = triton.autotune([triton.Config({"BLOCK": size}) for size in (64, 256)], key=["n"])(scale)
     return launch(kernel, x, out, 0.5, 64, 1, grid=grid, IS_WHOLE=False)
 
 
 def test_a_configuration_whose_grid_is_too_large_is_not_skipped():
     x = X[0, :64]
-    run = autotuned_scale(x, Output(x / 2), lambda meta: [1, 1 if meta["BLOCK"] == 128 else 70_000])
+    run = autotuned_scale(x, Output(x / 2), lambda meta: [1, 1 if meta["BLOCK"] == 64 else 70_000])
     assert not run and run.findings[0].code == "grid-too-large"
 
 
@@ -87,3 +87,48 @@ def test_strided_tensors():
     torch = pytest.importorskip("torch")
     x = torch.randn(100, 7, dtype=torch.bfloat16, device="cuda" if torch.cuda.is_available() else "cpu")[:, 3]
     assert launch(scale, x, Output(3 * x), 3.0, 100, x.stride(0), grid=1, BLOCK=128, IS_WHOLE=False)
+
+
+@triton.jit
+def update(x, n, BLOCK: tl.constexpr, HOW: tl.constexpr):
+    k = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    value = tl.load(x + k, mask=k < n, other=1.0).to(tl.float32)
+    if HOW == "relu":
+        value = tl.where(value > 0, value, 0.1 * value)
+    elif HOW == "log":
+        value = tl.log(1 + value * value)
+    elif HOW == "share":
+        value = value / tl.sum(value * value, 0)
+    elif HOW == "scan":
+        value = tl.cumsum(value, 0)
+    elif HOW == "loop":
+        for _ in range(n // 16):
+            value = 0.5 * value + tl.load(x + k, mask=k < n)
+    elif HOW == "next":
+        value = tl.load(x + (k + 1) % n)
+    tl.store(x + k, value, mask=k < n)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+@pytest.mark.parametrize(
+    ("how", "block", "right"),
+    [
+        ("relu", 64, lambda x: np.where(x > 0, x, 0.1 * x)),
+        ("log", 64, lambda x: np.log(1 + x * x)),
+        ("share", 8, lambda x: x / (x * x).reshape(-1, 8).sum(1).repeat(8)),
+        ("share", 32, lambda x: x / (x * x).reshape(-1, 32).sum(1).repeat(32)),
+        ("scan", 16, lambda x: x.reshape(-1, 16).cumsum(1).ravel()),
+        ("loop", 64, lambda x: 31 / 16 * x),
+    ],
+)
+def test_spare_threads_do_not_fail_a_kernel_that_works_in_place(how, block, right, dtype):
+    x = X[0, :64].astype(dtype)
+    in_place = Output(right(x.astype(np.float64)).astype(dtype), start=x)
+    run = launch(update, in_place, 64, grid=64 // block, BLOCK=block, HOW=how)
+    assert run and "the value is dropped" in run.text
+
+
+def test_a_true_race_in_a_small_block_is_an_error():
+    x = X[0, :64]
+    run = launch(update, Output(np.roll(x, -1), start=x), 64, grid=1, BLOCK=64, HOW="next")
+    assert not run and "error[race]" in run.text

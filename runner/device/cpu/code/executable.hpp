@@ -63,8 +63,10 @@ struct UseCondition {
 
 /// A thread uses a load's value only if all the conditions of one of these uses are met.
 struct ConditionalUses {
-    std::vector<const Op*> prelude;  ///< The operations after the load that set the predicates.
+    std::vector<const Op*> prelude;  ///< The operations that set the predicates.
     std::vector<std::vector<UseCondition>> uses;
+    /// For each lane, those from which a shuffle may bring it the value. Empty if it stays in its own.
+    std::vector<Mask> sources;
 };
 
 /// The handler of an operation that has moved to the prologue.
@@ -109,7 +111,8 @@ struct Executable {
     std::vector<check::AccessReach> shared_reach;
     check::AccessReach other_reach;  ///< Of global memory, through pointers that are not traced to a parameter.
     check::Protocols protocols;
-    std::vector<ConditionalUses> conditional_uses;  ///< By site.
+    /// By site. A thread drops a value if any one of them says so.
+    std::vector<std::vector<ConditionalUses>> conditional_uses;
     bool has_polls = false;
     /// Operations with the same result for a warp all through a launch. A warp runs them once, and in `ops` they do
     /// nothing.

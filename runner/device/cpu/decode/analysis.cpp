@@ -195,10 +195,10 @@ void analyse(Executable& code) {
     for (const Op& op : code.ops)
         for (const Slot output : op.detail->outputs) code.writers[Executable::index_of(output)].push_back(&op);
     const DataFlow flow(code);
+    find_joins(code);
     find_protocols(code, flow);
     watch_wide_divisions(code, flow);
     find_reach(code);
-    find_joins(code);
     code.steered_by_data = is_steered_by_data(code);
     find_unset_sums(code);
     move_parameters_to_prologue(code);

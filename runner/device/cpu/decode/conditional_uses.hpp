@@ -4,7 +4,8 @@
 
 namespace runner::cpu {
 
-/// The conditions under which a load's value is used, if every use has one that is already settled when the load runs.
-std::optional<ConditionalUses> find_conditional_uses(const Executable& code, const DataFlow& flow, const Op& load);
+/// Each way to tell, when a load runs, which threads will use its value. In each, every use has a condition that is
+/// settled by then.
+std::vector<ConditionalUses> find_conditional_uses(const Executable& code, const DataFlow& flow, const Op& load);
 
 }  // namespace runner::cpu

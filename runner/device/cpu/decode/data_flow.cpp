@@ -10,10 +10,14 @@ bool may_access(const Op& op, Space space, bool writes) {
     });
 }
 
-DataFlow::DataFlow(const Executable& code) : code_(code), users_(code.wide_slots.size()) {
+DataFlow::DataFlow(const Executable& code)
+    : code_(code), users_(code.wide_slots.size()), is_accumulator_(code.wide_slots.size()) {
+    for (const WarpgroupProduct& product : code.products)
+        for (const Slot slot : product.accumulators) is_accumulator_[Executable::index_of(slot)] = true;
     for (const Op& op : code.ops) {
         for (const Slot input : op.detail->inputs) users_[Executable::index_of(input)].push_back(&op);
         if (op.guard != no_slot) users_[Executable::index_of(op.guard)].push_back(&op);
+        has_predicated_writes_ |= op.guard != no_slot && std::ranges::any_of(op.detail->uses, &MemoryUse::writes);
         const std::size_t position = code.position_of(op), target = op.immediate;
         if (op.control == Control::branch && target <= position) loops_.push_back({target, position + 1});
     }

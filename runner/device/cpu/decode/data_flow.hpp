@@ -26,6 +26,9 @@ public:
     Stretch decided_by(const Op& op) const;
     /// From the header to past the branch back to it.
     const std::vector<Stretch>& loops() const { return loops_; }
+    /// A wgmma reads and writes it, and is among neither its users nor its writers.
+    bool is_accumulator(Slot slot) const { return is_accumulator_[Executable::index_of(slot)]; }
+    bool has_predicated_writes() const { return has_predicated_writes_; }
     std::optional<u64> constant_in(Slot slot) const;
     bool have_same_address(const Op& a, const Op& b) const;
 
@@ -35,8 +38,10 @@ private:
 
     const Executable& code_;
     std::vector<std::vector<const Op*>> users_;
+    std::vector<bool> is_accumulator_;
     std::vector<Stretch> loops_;
     std::unordered_map<Slot, u64> constants_;
+    bool has_predicated_writes_ = false;
 };
 
 /// An instruction may become several operations, of which only one uses memory.

@@ -68,9 +68,9 @@ private:
 
         if (!mode.strong && (may_access(op, Space::global, false) || may_access(op, Space::shared, false))) {
             role.harmless = check_by_atomic(op);
-            std::optional<ConditionalUses> uses = find_conditional_uses(code_, flow_, op);
-            role.may_be_dropped = mode.may_be_dropped = uses.has_value();
-            if (uses) code_.conditional_uses[op.detail->number] = std::move(*uses);
+            std::vector<ConditionalUses>& ways = code_.conditional_uses[op.detail->number];
+            ways = find_conditional_uses(code_, flow_, op);
+            role.may_be_dropped = mode.may_be_dropped = !ways.empty();
         }
         op.mode = mode.bits();
     }

@@ -36,10 +36,24 @@ Mask lanes_that_use_after(const ConditionalUses& value, std::size_t next, Warp& 
     return using_lanes;
 }
 
+Mask lanes_that_need(const ConditionalUses& value, Warp& warp, Mask lanes) {
+    if (value.sources.empty()) return lanes_that_use_after(value, 0, warp, lanes);
+    Mask needing = lanes_that_use_after(value, 0, warp, warp.live);
+    for (Mask followed = 0; followed != needing;) {
+        const int lane = first_lane(needing & ~followed);
+        followed |= lane_bit[lane];
+        needing |= value.sources[lane];
+    }
+    return needing;
+}
+
 }  // namespace
 
 Mask lanes_that_drop(const Op& load, Warp& warp, Mask lanes) {
-    return lanes & ~lanes_that_use_after(warp.code.conditional_uses[load.detail->number], 0, warp, lanes);
+    Mask needing = lanes;
+    for (const ConditionalUses& way : warp.code.conditional_uses[load.detail->number])
+        if (needing != 0) needing &= lanes_that_need(way, warp, needing);
+    return lanes & ~needing;
 }
 
 }  // namespace runner::cpu
