@@ -73,8 +73,7 @@ DeviceSession& Devices::gpu_session(int architecture) {
 
 DeviceSession& Devices::cpu_session() {
     if (cpu_session_) return *cpu_session_;
-    cpu_session_ = std::make_unique<DeviceSession>(open_cpu(choice_.threads),
-                                                   built_in_ptx(verifier_program));
+    cpu_session_ = std::make_unique<DeviceSession>(open_cpu(choice_.threads), built_in_ptx(verifier_program));
     return *cpu_session_;
 }
 

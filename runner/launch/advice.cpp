@@ -57,6 +57,8 @@ std::optional<Finding> advise_on_size(const Launch& launch, const KernelOnTarget
     if (elements <= warp_size)
         finding.help =
             "so little work cannot repay a launch and its copies; `runner bench --sweep` finds the size that does";
+    else if (strides && !any(facts_of(on).reads_block_size))
+        finding.help = "if the kernel loops by the grid's size, `gridDim: auto` fills the device";
     else if (strides)
         finding.help = "if the kernel loops by the grid's size, `blockDim: auto` with `gridDim: auto` fills the device";
     else

@@ -131,12 +131,13 @@ Screen make_screen(const ScreenRequest& request) {
         if (code.called().contains(function.name)) text += ptx::to_text(function);
     text += fmt::format(".visible .entry {}({})\n{{{}{}{}}}\n", Screen::entry, join(declarations.parameters, ", "),
                         screen_registers, declarations.in_body, with_registers(kernel.flat, code.text()));
-    return {assemble_own_ptx(text, architecture, module.is_architecture_specific, most_registers(request, skeleton.traits)),
-            skeleton.traits,
-            table_objects(kernel, skeleton),
-            most_objects,
-            shared.plan,
-            loads_pointers(kernel)};
+    return {
+        assemble_own_ptx(text, architecture, module.is_architecture_specific, most_registers(request, skeleton.traits)),
+        skeleton.traits,
+        table_objects(kernel, skeleton),
+        most_objects,
+        shared.plan,
+        loads_pointers(kernel)};
 }
 
 }  // namespace runner::screen

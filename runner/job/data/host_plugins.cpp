@@ -111,9 +111,8 @@ void Producer::run_python(const ArraySpec& spec, const Formula& formula, const A
     for (const PythonArgument& argument : formula.python_arguments) {
         if (const auto* buffer = std::get_if<PythonBuffer>(&argument)) {
             const Address address = get(*data_plan_.resolve(spec, buffer->read))->address();
-            add_python_array(
-                data_plan_.scope().buffers[buffer->read.buffer], buffer->is_scalar,
-                [&](std::span<std::byte> to, std::int64_t offset) { device.read(to, address + offset); });
+            add_python_array(data_plan_.scope().buffers[buffer->read.buffer], buffer->is_scalar,
+                             [&](std::span<std::byte> to, std::int64_t offset) { device.read(to, address + offset); });
         } else if (const auto* named = std::get_if<PythonConstant>(&argument)) {
             const Constant& constant = data_plan_.plan().constants[named->index];
             add_python_value(constant.type, constant.bytes);

@@ -52,7 +52,8 @@ void UtilityKernels::run_verifier(const char* kernel, std::int64_t items, std::v
     if (!answer_) answer_ = device_.allocate(most_samples * sizeof(double));
     device_.fill(answer_->address, std::ssize(result), 0);
     arguments.push_back(bytes_of(answer_->address));
-    if (const auto failure = run({&module_for(*verifier_), kernel, launch_over(items), std::move(arguments)}, "verifying"))
+    if (const auto failure =
+            run({&module_for(*verifier_), kernel, launch_over(items), std::move(arguments)}, "verifying"))
         throw Error(failure->code == Code::timeout ? Code::timeout : Code::environment,
                     "the output could not be verified: " + failure->message, {}, failure->help);
     device_.read(result, answer_->address);

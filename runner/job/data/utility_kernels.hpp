@@ -25,7 +25,8 @@ verify::Format format_of(Scalar scalar);
 /// Runs the runner's own kernels on a device, and keeps them loaded between jobs.
 class UtilityKernels {
 public:
-    UtilityKernels(Device& device, std::shared_ptr<const Program> verifier) : device_(device), verifier_(std::move(verifier)) {}
+    UtilityKernels(Device& device, std::shared_ptr<const Program> verifier)
+        : device_(device), verifier_(std::move(verifier)) {}
 
     Device& device() const { return device_; }
     /// The program, loaded on its first use.

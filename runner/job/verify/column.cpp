@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "base/text.hpp"
 #include "job/verify/coverage.hpp"
@@ -82,6 +83,7 @@ private:
         std::vector<std::string> parts(std::min(lanes, 16));
         for (std::size_t lane = 0; lane < parts.size(); ++lane)
             parts[lane] = format_value(column_.scalar, &bytes[lane * width]);
+        if (std::cmp_greater(lanes, parts.size())) parts.emplace_back("...");
         return lanes == 1 ? parts[0] : "{" + join(parts, ", ") + "}";
     }
 
