@@ -325,7 +325,7 @@ CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, std::size_t count, CUs
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
     NEEDS_CONTEXT();
-    return gpu().load(*module, ptx_of_image(image));
+    return gpu().load(*module, read_image(image));
 }
 
 CUresult cuModuleUnload(CUmodule module) {

@@ -12,10 +12,21 @@
 namespace runner::stand_in {
 namespace {
 
+Elf64_Ehdr header_of(const char* cubin) {
+    Elf64_Ehdr header;
+    std::memcpy(&header, cubin, sizeof header);
+    return header;
+}
+
+/// It is in the flags, and moved up a byte with version 8 of the format.
+int architecture_of(const char* cubin) {
+    const Elf64_Ehdr header = header_of(cubin);
+    return static_cast<int>((header.e_ident[EI_ABIVERSION] >= 8 ? header.e_flags >> 8 : header.e_flags) & 0xff);
+}
+
 /// An ELF file ends with one of its two tables.
 std::string_view whole_cubin(const char* image) {
-    Elf64_Ehdr header;
-    std::memcpy(&header, image, sizeof header);
+    const Elf64_Ehdr header = header_of(image);
     return {image, std::max(header.e_shoff + std::size_t{header.e_shnum} * header.e_shentsize,
                             header.e_phoff + std::size_t{header.e_phnum} * header.e_phentsize)};
 }
@@ -35,16 +46,16 @@ std::vector<Path> cache_entries_newest_first() {
 
 }  // namespace
 
-std::string ptx_of_image(const void* image) {
+Image read_image(const void* image) {
     const auto* bytes = static_cast<const char*>(image);
-    if (std::strncmp(bytes, ELFMAG, SELFMAG) != 0) return bytes;
+    if (std::strncmp(bytes, ELFMAG, SELFMAG) != 0) return {.ptx = bytes};
     const std::string_view cubin = whole_cubin(bytes);
     for (const Path& entry : cache_entries_newest_first()) {
         // A stored Program has its PTX, then the cubin's length, then the cubin.
         const std::string stored = read_file(entry).value_or("");
         const std::size_t cubin_start = stored.find(cubin), ptx_start = stored.find("\n.version ");
         if (cubin_start != std::string::npos && ptx_start < cubin_start)
-            return stored.substr(ptx_start, cubin_start - sizeof(std::size_t) - ptx_start);
+            return {stored.substr(ptx_start, cubin_start - sizeof(std::size_t) - ptx_start), architecture_of(bytes)};
     }
     give_up("the compile cache has no PTX for this cubin");
 }

@@ -145,12 +145,14 @@ CUresult Gpu::unmap(CUdeviceptr address, std::size_t bytes) {
     return CUDA_SUCCESS;
 }
 
-CUresult Gpu::load(CUmodule& module, const std::string& text) {
+CUresult Gpu::load(CUmodule& module, const Image& image) {
     if (const CUresult fault = stream_.synchronize()) return fault;
-    const ptx::Module parsed = ptx::parse(text);
-    if (parsed.architecture / 10 != target_.architecture / 10 || parsed.architecture > target_.architecture)
-        return CUDA_ERROR_NO_BINARY_FOR_GPU;
-    module = new CUmod_st{cpu_->load(Program{.ptx = text})};
+    const ptx::Module parsed = ptx::parse(image.ptx);
+    const int architecture = image.cubin_architecture.value_or(parsed.architecture);
+    if (architecture > target_.architecture) return CUDA_ERROR_NO_BINARY_FOR_GPU;
+    // PTX is assembled for any later GPU, but a cubin is of one generation.
+    if (image.cubin_architecture && architecture / 10 != target_.architecture / 10) return CUDA_ERROR_NO_BINARY_FOR_GPU;
+    module = new CUmod_st{cpu_->load(Program{.ptx = image.ptx})};
     for (const ptx::Function& function : parsed.functions) {
         if (!function.is_kernel) continue;
         CUfunc_st& kernel = module->kernels[function.name];

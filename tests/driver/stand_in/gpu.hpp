@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "cubin.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "launch/target.hpp"
 #include "ptx/facts.hpp"
@@ -50,7 +51,7 @@ public:
     CUresult map(CUdeviceptr address, std::size_t bytes);
     CUresult unmap(CUdeviceptr address, std::size_t bytes);
 
-    CUresult load(CUmodule& module, const std::string& ptx);
+    CUresult load(CUmodule& module, const Image& image);
     /// Checks the launch, and queues it. `fault` is what it is to end in without running, if not CUDA_SUCCESS.
     CUresult launch(const CUfunc_st& kernel, Launch launch, void** arguments, CUresult fault);
     /// Queues work on memory, which takes the time of moving so many bytes.
