@@ -88,6 +88,9 @@ struct NeverWaitedFor {
     static constexpr Code code = Code::race;
     bool writes = false;
     bool completes_on_mbarrier = false;
+
+    /// The PTX ISA does not promise it, but an H100 keeps a block's shared memory until these have read it.
+    bool is_bulk_store() const { return !writes && !completes_on_mbarrier; }
 };
 
 /// The actor reads `place` with ld.global.nc, and `other` writes it.

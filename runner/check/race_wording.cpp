@@ -157,10 +157,14 @@ RaceWords words_for(const fault::Race& race, const RaceParties& parties) {
 
 RaceWords words_for(const fault::NeverWaitedFor& copy, const RaceParties& parties) {
     const Actor& actor = parties.fault.actor;
+    const char* help =
+        copy.is_bulk_store()
+            ? "an H100 holds the block until the copy has read it, but only the wait is sure to"
+            : "wait for it before the kernel ends, or do not issue it: the next block gets this shared memory";
     return {.message = fmt::format("{} {} {}, and is still in flight when the block exits: {} is missing",
                                    subject(actor, parties.actor), access_verb(actor, copy.writes), parties.place,
                                    wait_for(actor, copy.writes, copy.completes_on_mbarrier)),
-            .help = "wait for it before the kernel ends, or do not issue it: the next block gets this shared memory"};
+            .help = help};
 }
 
 bool is_aliased_in_place(const fault::RestrictViolation& violation, const Fault& fault) {

@@ -68,6 +68,11 @@ TEST_CASE("cpu hopper: a barrier that cannot complete gives its counts, and the 
     CHECK(contains(first_hopper_finding("cluster_barrier_in_a_branch").message, "64 of the cluster's 128 threads"));
 }
 
+TEST_CASE("cpu hopper: a block that exits during a bulk load fails, and during a bulk store gets a warning") {
+    CHECK(severity_of(first_hopper_finding("exits_during_a_load")) == Severity::error);
+    CHECK(severity_of(first_hopper_finding("exits_during_a_store")) == Severity::warning);
+}
+
 TEST_CASE("cpu hopper: a finding is at the call of a function that wraps the assembly") {
     const Finding wrapped = first_hopper_finding("waits_through_a_wrapper");
     CHECK(wrapped.notes.back().message == "the instruction is here");

@@ -148,11 +148,12 @@ void BlockRaces::check_unfinished(SharedShadow& array) {
         const ptx::Operation operation = transfer.issuer.site->semantics.operation;
         if (transfer.completion->is_waited_for() || operation == ptx::Operation::matrix_product) continue;
         const MemoryPlace place = place_in(*array.object, transfer.cells.first(), 1);
+        const fault::NeverWaitedFor unfinished{writes(transfer.kind), transfer.completion->is_on_mbarrier};
+        const bool is_harmless = operation == ptx::Operation::async_copy || unfinished.is_bulk_store();
         if (transfer.issuer.block != order_.block())
             reports_.add(fault::ExitedBlock{}, transfer.issuer, {}, place, false);
         else if (!reports_.has_race_in_flight())
-            reports_.add(fault::NeverWaitedFor{writes(transfer.kind), transfer.completion->is_on_mbarrier},
-                         transfer.issuer, {}, place, operation == ptx::Operation::async_copy);
+            reports_.add(unfinished, transfer.issuer, {}, place, is_harmless);
     }
 
     if (array.copies_in_flight == 0 || reports_.has_race_in_flight()) return;

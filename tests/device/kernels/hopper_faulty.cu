@@ -182,6 +182,20 @@ __global__ void stores_an_unwritten_tile(BUFFERS) {
     FINISH_STORES();
 }
 
+__global__ void exits_during_a_load(BUFFERS) {
+    TILE_AND_BARRIER(1);
+    if (T == 0) EXPECT(&barrier, 256);
+    if (T == 0) BULK_LOAD(tile, in, 256, &barrier);  // raises race
+}
+
+__global__ void exits_during_a_store(BUFFERS) {
+    __shared__ __align__(128) int tile[64];
+    tile[T] = T;
+    FENCE_ASYNC();
+    __syncthreads();
+    if (T == 0) BULK_STORE(out + I, tile, 256);  // raises race
+}
+
 __global__ void multicast_to_an_absent_block(BUFFERS) {
     TILE_AND_BARRIER(1);
     if (T == 0) MULTICAST(tile, in, 256, &barrier, 0b100);  // raises fault
