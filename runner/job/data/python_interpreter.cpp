@@ -33,7 +33,7 @@ nlohmann::json request_to_choose(const Plugin& plugin, std::uint64_t seed) {
 
 }  // namespace
 
-void PythonInterpreter::start() {
+std::span<std::byte> PythonInterpreter::window() {
     if (!window_) {
         window_file_ = Descriptor(memfd_create("python", 0));  // Python inherits it.
         void* const memory = mmap(nullptr, window_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, window_file_.get(), 0);
@@ -41,9 +41,15 @@ void PythonInterpreter::start() {
             throw Error(Code::environment, "there is no memory to share with Python");
         window_ = static_cast<std::byte*>(memory);
     }
+    return {window_, window_bytes};
+}
+
+void PythonInterpreter::start(std::int64_t array_bytes) {
+    window();
     const std::string script(resource("runner/plugin/python/interpreter.py"));
     try {
-        child_.emplace(std::vector<std::string>{"python3", "-u", "-c", script, std::to_string(window_file_.get())});
+        child_.emplace(std::vector<std::string>{"python3", "-u", "-c", script, std::to_string(window_file_.get()),
+                                                std::to_string(array_bytes)});
     } catch (const Error& error) {
         throw Error(Code::environment, error.what(), {}, python_help);
     }
@@ -83,10 +89,10 @@ nlohmann::json PythonInterpreter::ask(const nlohmann::json& request) {
     return unless_failure(receive());
 }
 
-void PythonInterpreter::warm_up(const Plugin& plugin) {
+void PythonInterpreter::warm_up(const Plugin& plugin, std::int64_t array_bytes) {
     if (child_) return;
     try {
-        start();
+        start(array_bytes);
         post(request_to_choose(plugin, 0));
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the call fails in the same way.
     }
@@ -106,7 +112,7 @@ int PythonInterpreter::edition() {
 
 void PythonInterpreter::choose(const Plugin& plugin, std::uint64_t seed) {
     if (child_ && !has_started_up_) end_if_stale();  // An earlier job may have warmed it up.
-    if (!child_) start();
+    if (!child_) start(0);
     add_once(plugin_files_, plugin.file.string());
     ask(request_to_choose(plugin, seed));
 }
@@ -153,8 +159,6 @@ void PythonInterpreter::read_result(std::int64_t offset, std::int64_t bytes, con
         write(piece_at(done), offset + done);
     }
 }
-
-std::span<std::byte> PythonInterpreter::window() const { return {window_, window_bytes}; }
 
 void PythonInterpreter::forget_call() { post({{"method", "forget_call"}}); }
 
