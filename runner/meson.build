@@ -78,10 +78,13 @@ foreach list_name, list : {'hot': hot_sources, 'core': sources, 'cli': cli_sourc
 endforeach
 
 precompiled = 'base/pch/libraries.hpp'
+# Else a register's lanes are copied 16 bytes at a time, and the next instruction's wider load waits for those stores.
+# clang-tidy, which reads a build without joined sources, does not know these options.
+wide_copies = get_option('join_sources') ? cpp.get_supported_arguments('-mmove-max=512', '-mstore-max=512') : []
 parts += static_library('hot', units['hot'], cpp_pch: precompiled,
   # The first two change no result, and loops over floats vectorise only with them.
   # The last lets a function be inlined into others of its unit.
-  cpp_args: ['-fno-math-errno', '-fno-trapping-math', '-fno-semantic-interposition'],
+  cpp_args: ['-fno-math-errno', '-fno-trapping-math', '-fno-semantic-interposition', wide_copies],
   dependencies: libraries, include_directories: runner_includes, override_options: ['optimization=3'])
 parts += static_library('core', units['core'], generated, cpp_pch: precompiled,
   dependencies: libraries, include_directories: runner_includes)

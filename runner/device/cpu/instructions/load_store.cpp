@@ -15,17 +15,39 @@ using Values = std::array<std::array<T, Count>, warp_size>;
 
 constexpr u64 line_bytes = 128;
 
+#if __has_builtin(__builtin_shuffle) && defined(__x86_64__)
+/// values[lane] = line[words[lane] % 32], with AVX-512's registers.
+inline void shuffle_halves(const std::byte* line, const u32* words, void* values) {
+    using Half [[gnu::vector_size(line_bytes / 2), gnu::may_alias]] = u32;
+    const auto* halves = reinterpret_cast<const Half*>(line);
+    for (const int half : {0, 1})
+        static_cast<Half*>(values)[half] =
+            __builtin_shuffle(halves[0], halves[1], reinterpret_cast<const Half*>(words)[half]);
+}
+
+/// The same with AVX2's. The compiler takes a wider shuffle apart word by word.
+inline void shuffle_quarters(const std::byte* line, const u32* words, void* values) {
+    using Quarter [[gnu::vector_size(line_bytes / 4), gnu::may_alias]] = u32;
+    const auto* quarters = reinterpret_cast<const Quarter*>(line);
+    for (const int quarter : {0, 1, 2, 3}) {
+        const Quarter wanted = reinterpret_cast<const Quarter*>(words)[quarter];
+        const Quarter low = __builtin_shuffle(quarters[0], quarters[1], wanted);
+        const Quarter high = __builtin_shuffle(quarters[2], quarters[3], wanted);
+        static_cast<Quarter*>(values)[quarter] = (wanted & 16) == 0 ? low : high;
+    }
+}
+#endif
+
 /// For lanes that each read a word of one aligned line, as they do from the rows of a tile.
 inline void gather_from_line(const WarpAccess& access, void* values) {
     const std::byte* line = access.event.contents + access.event.offsets[0] / line_bytes * line_bytes;
     alignas(64) std::array<u32, warp_size> words;
     for (int lane = 0; lane < warp_size; ++lane) words[lane] = static_cast<u32>(access.event.offsets[lane]) / 4;
-#if __has_builtin(__builtin_shuffle)
-    using HalfLine [[gnu::vector_size(line_bytes / 2), gnu::may_alias]] = u32;
-    const auto* halves = reinterpret_cast<const HalfLine*>(line);
-    for (const int half : {0, 1})
-        static_cast<HalfLine*>(values)[half] =
-            __builtin_shuffle(halves[0], halves[1], reinterpret_cast<const HalfLine*>(words.data())[half]);
+#if __has_builtin(__builtin_shuffle) && defined(__x86_64__)
+    if (__builtin_cpu_supports("avx512f"))
+        shuffle_halves(line, words.data(), values);
+    else
+        shuffle_quarters(line, words.data(), values);
 #else
     for (int lane = 0; lane < warp_size; ++lane)
         std::memcpy(static_cast<u32*>(values) + lane, line + words[lane] % warp_size * 4, 4);
