@@ -37,58 +37,80 @@ build_facts.set_quoted('RUNNER_CUDA_ROOT', toolkit_is_fetched or get_option('whe
 configure_file(output: 'build_facts.hpp', configuration: build_facts)
 
 # Many files are compiled as one unit, since they instantiate the same templates, which is most of the work. Names in
-# their anonymous namespaces must therefore differ. A unit is a folder, with the sub-folders and others named here.
+# their anonymous namespaces must therefore differ. A file goes with its own entry, its folder's or its top folder's.
 fs = import('fs')
-unit_of_folder = {
-  'ptx': 'base',
-  'result': 'batch', 'report': 'batch',
-  'launch': 'job', 'launch/repair': 'job', 'plugin': 'job',
-  'job/diagnosis': 'job/diagnosis', 'job/init': 'job/init', 'job/checking': 'job/checking',
-  'device/sample': 'device/gpu',
-  'device/cpu/code': 'device/cpu', 'device/cpu/decode': 'device/cpu',
-  'device/cpu/execute': 'device/cpu', 'device/cpu/memory': 'device/cpu',
-  'device/cpu/instructions/matrix': 'device/cpu/instructions',
+unit_of = {
+  'core': {
+    'base': 'cpu', 'ptx': 'cpu', 'device': 'cpu', 'check/race': 'cpu', 'job/diagnosis': 'cpu',
+    'manifest': 'code', 'compile': 'code', 'screen': 'code', 'check': 'code', 'profile': 'code',
+    'device/gpu': 'code', 'device/sample': 'code',
+    'job': 'job', 'launch': 'job', 'plugin': 'job',
+    'batch': 'batch', 'result': 'batch', 'report': 'batch',
+    # Each unit that uses the JSON library pays three seconds for it.
+    'job/data/array_file.cpp': 'batch', 'job/data/python_interpreter.cpp': 'batch',
+    # The preparing of a source works token by token.
+    'compile/declarations.cpp': 'cpu', 'compile/macros.cpp': 'cpu', 'compile/selection.cpp': 'cpu',
+    'compile/tokens.cpp': 'cpu', 'compile/unit.cpp': 'cpu',
+  },
+  # As one unit, these would be inlined into each other, and take longer.
+  'hot': {
+    'check': 'race', 'device/cpu/execute': 'execute',
+    'device/cpu/instructions': 'instructions', 'device/cpu/instructions/matrix': 'matrix',
+  },
+  'cli': {},
 }
+# Each of these families of instructions has an `add`, a `cast` or a table of its own.
+stay_apart = []
+foreach family : ['collective', 'compare', 'convert', 'floating', 'half', 'integer', 'logic']
+  stay_apart += 'device/cpu/instructions/@0@.cpp'.format(family)
+endforeach
 # These run once a job, not once an element or a token. Light optimisation builds them in two thirds of the time.
-cold_units = [
-  'batch', 'batch/fuzz', 'check', 'compile', 'device/gpu', 'job', 'job/checking', 'manifest', 'profile', 'screen']
+cold_units = ['code', 'job', 'batch']
 units = {'hot': [], 'core': [], 'cold': [], 'cli': []}
 foreach list_name, list : {'hot': hot_sources, 'core': sources, 'cli': cli_sources}
-  members_by_unit = {}
   includes_by_unit = {}
+  group_of_unit = {}
   foreach member : list
     folder = ('/' + fs.parent(member)).split('/runner/')[-1]
-    unit = folder
-    if list_name == 'core'
-      unit = unit_of_folder.get(folder, folder.startswith('job/') ? 'job' : folder)
+    path = folder / fs.name(member)
+    unit = 'rest'
+    foreach entry : [folder.split('/')[0], folder, path]
+      unit = unit_of[list_name].get(entry, unit)
+    endforeach
+    group = unit in cold_units ? 'cold' : list_name
+    if not get_option('join_sources') or path in stay_apart
+      units += {group: units[group] + [member]}
+    else
+      line = '#include "@0@"\n'.format(path)
+      includes_by_unit += {unit: includes_by_unit.get(unit, '') + line}
+      group_of_unit += {unit: group}
     endif
-    line = '#include "@0@"\n'.format(folder / fs.name(member))
-    members_by_unit += {unit: members_by_unit.get(unit, []) + [member]}
-    includes_by_unit += {unit: includes_by_unit.get(unit, '') + line}
   endforeach
-  foreach unit, members : members_by_unit
-    group = list_name == 'core' and unit in cold_units ? 'cold' : list_name
-    joined = configure_file(
-      input: 'unit.cpp.in', output: '@0@_@1@.cpp'.format(group, unit.underscorify()),
+  foreach unit, group : group_of_unit
+    joined = configure_file(input: 'unit.cpp.in', output: '@0@_@1@.cpp'.format(group, unit),
       configuration: {'INCLUDES': includes_by_unit[unit]})
-    # Each family of instructions has an `add` and a `multiply` of its own.
-    stays_apart = not get_option('join_sources') or (group == 'hot' and unit == 'device/cpu/instructions')
-    units += {group: units[group] + (stays_apart ? members : [joined])}
+    units += {group: units[group] + [joined]}
   endforeach
 endforeach
 
 precompiled = 'base/pch/libraries.hpp'
-# Else a register's lanes are copied 16 bytes at a time, and the next instruction's wider load waits for those stores.
-# clang-tidy, which reads a build without joined sources, does not know these options.
-wide_copies = get_option('join_sources') ? cpp.get_supported_arguments('-mmove-max=512', '-mstore-max=512') : []
+wide_copies = []
+plain_destructors = []
+# clang-tidy, which reads a build without joined sources, does not know GCC's own options.
+if get_option('join_sources')
+  # Else a register's lanes are copied 16 bytes at a time, and the next instruction's wider load waits for those stores.
+  wide_copies = cpp.get_supported_arguments('-mmove-max=512', '-mstore-max=512')
+  # Marking the end of each object's life takes build time, and light optimisation makes no use of it.
+  plain_destructors = cpp.get_supported_arguments('-fno-lifetime-dse')
+endif
 parts += static_library('hot', units['hot'], cpp_pch: precompiled,
   # The first two change no result, and loops over floats vectorise only with them.
   # The last lets a function be inlined into others of its unit.
   cpp_args: ['-fno-math-errno', '-fno-trapping-math', '-fno-semantic-interposition', wide_copies],
   dependencies: libraries, include_directories: runner_includes, override_options: ['optimization=3'])
-parts += static_library('core', units['core'], generated, cpp_pch: precompiled,
+parts += static_library('core', units['core'], generated,
   dependencies: libraries, include_directories: runner_includes)
-parts += static_library('cold', units['cold'], cpp_pch: precompiled,
+parts += static_library('cold', units['cold'], cpp_pch: precompiled, cpp_args: plain_destructors,
   dependencies: libraries, include_directories: runner_includes, override_options: ['optimization=g'])
 runner_core = declare_dependency(link_with: parts, dependencies: libraries, include_directories: runner_includes)
 

@@ -6,7 +6,6 @@
 #include <cstdio>
 #include <iostream>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <tuple>
 
 #include "cli/command_line.hpp"
@@ -35,13 +34,10 @@ public:
 
 private:
     static Arguments arguments_in(const std::string& request) {
-        std::vector<std::string> words;
-        try {
-            nlohmann::json::parse(request).get_to(words);
-        } catch (const nlohmann::json::exception&) {
+        const std::optional<std::vector<std::string>> words = strings_from_json(request);
+        if (!words)
             throw Error(Code::usage, "a request is one line with a JSON list of strings, such as [\"matmul.yaml\"]");
-        }
-        const CommandLine line = parse_command_line(words);
+        const CommandLine line = parse_command_line(*words);
         if (line.command != commands().data() || line.help || line.version)
             throw Error(Code::usage, "`runner serve` takes only the command line of a plain run");
         return line.arguments;

@@ -10,20 +10,20 @@
 namespace runner::manifest {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view no_break_space = "\xc2\xa0";
 
-bool is_one_of(char c, std::string_view set) { return set.find(c) != npos; }
+bool is_one_of(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
 
 /// What YAML makes of an unquoted value; empty if it leaves it whole.
 std::string_view misreading(std::string_view value, bool in_brackets) {
     if (value.starts_with('!')) return "YAML reads a leading `!` as a tag, and tags are refused";
     if (is_one_of(value[0], "%@`")) return "YAML does not allow its first character";
-    if (value.find(": ") != npos) return "YAML reads `: ` as the end of a key";
+    if (value.find(": ") != std::string_view::npos) return "YAML reads `: ` as the end of a key";
     if (!in_brackets) return {};
-    if (value.find(',') != npos) return "inside [ ] or { }, YAML splits it at the comma";
-    if (value.find_first_of("[{") != npos) return "inside [ ] or { }, YAML reads its brackets as a list";
-    if (value.find('?') != npos) return "inside [ ] or { }, YAML reads `?` as the start of a key";
+    if (value.find(',') != std::string_view::npos) return "inside [ ] or { }, YAML splits it at the comma";
+    if (value.find_first_of("[{") != std::string_view::npos)
+        return "inside [ ] or { }, YAML reads its brackets as a list";
+    if (value.find('?') != std::string_view::npos) return "inside [ ] or { }, YAML reads `?` as the start of a key";
     return {};
 }
 
@@ -44,13 +44,13 @@ private:
         if (rest_.empty() || rest_[0] == '#') return;
         const std::string_view indent = line.substr(0, line.find_first_not_of(" \t"));
         if (indent.size() > block_indent_) return;
-        block_indent_ = npos;
-        if (depth_ == 0 && indent.find('\t') != npos)
+        block_indent_ = std::string_view::npos;
+        if (depth_ == 0 && indent.find('\t') != std::string_view::npos)
             refuse_line("this line is indented with a tab, which YAML does not allow",
                         "indent with spaces: replace each tab by two spaces");
         if (rest_.starts_with("```")) refuse_line("this line is a Markdown fence, not YAML", "remove it");
         if (rest_.starts_with(no_break_space) ||
-            rest_.substr(0, rest_.find('#')).find(fmt::format(":{}", no_break_space)) != npos)
+            rest_.substr(0, rest_.find('#')).find(fmt::format(":{}", no_break_space)) != std::string_view::npos)
             refuse_line("this line has a no-break space (U+00A0), as text copied from a web page may",
                         "replace each by a plain space");
 
@@ -114,8 +114,8 @@ private:
 
     std::vector<Trap> traps_;
     int number_ = 0;
-    int depth_ = 0;                    ///< Open brackets and braces.
-    std::size_t block_indent_ = npos;  ///< Lines indented further belong to a `|` or `>` scalar.
+    int depth_ = 0;                                      ///< Open brackets and braces.
+    std::size_t block_indent_ = std::string_view::npos;  ///< Lines indented further belong to a `|` or `>` scalar.
     std::string_view rest_, key_;
     std::string cured_, message_;
 };

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -314,5 +316,11 @@ Result result_from_json(std::string_view text, const std::string& file) {
     return read_as<Result>(parse(text, file), file);
 }
 Progress progress_from_json(std::string_view text) { return read_as<Progress>(parse(text, {}), {}); }
+
+std::optional<std::vector<std::string>> strings_from_json(std::string_view text) {
+    const Json json = Json::parse(text, nullptr, false);
+    if (!json.is_array() || !std::all_of(json.begin(), json.end(), std::mem_fn(&Json::is_string))) return std::nullopt;
+    return json.get<std::vector<std::string>>();
+}
 
 }  // namespace runner

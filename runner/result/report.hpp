@@ -64,5 +64,7 @@ std::string to_json(const Progress& progress);
 Report report_from_json(std::string_view text, const std::string& file);
 Result result_from_json(std::string_view text, const std::string& file = {});
 Progress progress_from_json(std::string_view text);
+/// None unless the text is a list of strings.
+std::optional<std::vector<std::string>> strings_from_json(std::string_view text);
 
 }  // namespace runner

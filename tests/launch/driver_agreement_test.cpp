@@ -154,7 +154,7 @@ std::string compare_with_driver() {
 
         const std::vector<Finding> findings = validate_launch(launch, on, {});
         const CUresult verdict = gpu::enqueue({&module, kernel.symbol, launch, {Bytes(8), Bytes(4)}});
-        gpu::check(gpu::wait_for_stream(5), "run " + describe(launch, kernel, function));
+        gpu::check_call(gpu::wait_for_stream(5), "run " + describe(launch, kernel, function));
         accepted += verdict == CUDA_SUCCESS;
         if (findings.empty() != (verdict == CUDA_SUCCESS))
             report +=

@@ -133,7 +133,7 @@ static bool spoils_context(CUresult result) {
            result == CUDA_ERROR_MPS_CLIENT_TERMINATED;
 }
 
-void check(CUresult result, std::string_view action) {
+void check_call(CUresult result, std::string_view action) {
     if (result == CUDA_SUCCESS) return;
     if (spoils_context(result)) context_lost = true;
     throw Error(result == CUDA_ERROR_OUT_OF_MEMORY ? Code::out_of_memory : Code::environment,
@@ -142,7 +142,7 @@ void check(CUresult result, std::string_view action) {
 
 int attribute(CUdevice device, CUdevice_attribute which) {
     int value = 0;
-    check(driver().cuDeviceGetAttribute(&value, which, device), "describe itself");
+    check_call(driver().cuDeviceGetAttribute(&value, which, device), "describe itself");
     return value;
 }
 

@@ -57,7 +57,7 @@ std::string describe(CUresult result);
 /// What to do about an error of the machine. Empty if that is not known.
 std::string advice_on(CUresult result);
 /// Throws Error (out-of-memory or environment) unless it is success.
-void check(CUresult result, std::string_view action);
+void check_call(CUresult result, std::string_view action);
 int attribute(CUdevice device, CUdevice_attribute which);
 
 }  // namespace runner::gpu

@@ -31,16 +31,16 @@ struct RegisteredMemory final : PageLock {
 class DriverDevice final : public GpuDevice {
 public:
     DriverDevice(CUdevice device, bool guard_pages) : device_(device), allocator_(device, guard_pages) {
-        check(driver().cuDevicePrimaryCtxRetain(&context_, device), "make a context");
+        check_call(driver().cuDevicePrimaryCtxRetain(&context_, device), "make a context");
         use_on_this_thread();
         char name[256] = {};
-        check(driver().cuDeviceGetName(name, sizeof name - 1, device), "give its name");
+        check_call(driver().cuDeviceGetName(name, sizeof name - 1, device), "give its name");
         name_ = name;
         start_.emplace();
         stop_.emplace();
     }
 
-    void use_on_this_thread() override { check(driver().cuCtxSetCurrent(context_), "be selected"); }
+    void use_on_this_thread() override { check_call(driver().cuCtxSetCurrent(context_), "be selected"); }
     DeviceLabel label() const override { return {"gpu", name_}; }
     bool lost() const override { return context_lost; }
     bool has_guards() const override { return true; }
@@ -52,18 +52,18 @@ public:
 
     std::int64_t free_bytes() const override {
         std::size_t free = 0, total = 0;
-        check(driver().cuMemGetInfo(&free, &total), "give its free memory");
+        check_call(driver().cuMemGetInfo(&free, &total), "give its free memory");
         return static_cast<std::int64_t>(free) + allocator_.idle_bytes();
     }
 
     std::unique_ptr<Memory> allocate(std::int64_t bytes) override { return allocator_.allocate(bytes); }
 
     void write(Address to, std::span<const std::byte> from) override {
-        if (!from.empty()) check(driver().cuMemcpyHtoD(to, from.data(), from.size()), "take data");
+        if (!from.empty()) check_call(driver().cuMemcpyHtoD(to, from.data(), from.size()), "take data");
     }
 
     void read(std::span<std::byte> to, Address from) override {
-        if (!to.empty()) check(driver().cuMemcpyDtoH(to.data(), from, to.size()), "give data");
+        if (!to.empty()) check_call(driver().cuMemcpyDtoH(to.data(), from, to.size()), "give data");
     }
 
     std::unique_ptr<PageLock> lock_pages(std::span<std::byte> memory) override {
@@ -73,15 +73,15 @@ public:
     }
 
     void copy(Address to, Address from, std::int64_t bytes) override {
-        if (bytes > 0) check(driver().cuMemcpyDtoDAsync(to, from, bytes, nullptr), "copy data");
+        if (bytes > 0) check_call(driver().cuMemcpyDtoDAsync(to, from, bytes, nullptr), "copy data");
     }
 
     void fill(Address to, std::int64_t bytes, std::uint32_t pattern) override {
         for (const Address end = to + bytes; to < end;) {
             const std::size_t words = to % 4 == 0 ? (end - to) / 4 : 0;
-            check(words > 0 ? driver().cuMemsetD32Async(to, pattern, words, nullptr)
-                            : driver().cuMemsetD8Async(to, pattern >> (to % 4 * 8), 1, nullptr),
-                  "fill memory");
+            check_call(words > 0 ? driver().cuMemsetD32Async(to, pattern, words, nullptr)
+                                 : driver().cuMemsetD8Async(to, pattern >> (to % 4 * 8), 1, nullptr),
+                       "fill memory");
             to += words > 0 ? 4 * words : 1;
         }
     }
@@ -130,7 +130,7 @@ public:
                              double timeout_seconds) override {
         const OutputCapture printed(STDOUT_FILENO), diagnostics(STDERR_FILENO);
         const auto work = [&] {
-            for (const Call& call : calls) check(enqueue(call), "launch the kernel again");
+            for (const Call& call : calls) check_call(enqueue(call), "launch the kernel again");
         };
         const auto finish = [&] {
             const CUresult result = wait(timeout_seconds);
@@ -155,16 +155,16 @@ public:
         const auto work = [&] {
             for (std::int64_t left = bytes; left > 0; left -= piece) {
                 const std::size_t size = std::min(left, piece);
-                check(direction == Direction::to_device
-                          ? driver().cuMemcpyHtoDAsync(memory->address, host.get(), size, nullptr)
-                          : driver().cuMemcpyDtoHAsync(host.get(), memory->address, size, nullptr),
-                      "copy data");
+                check_call(direction == Direction::to_device
+                               ? driver().cuMemcpyHtoDAsync(memory->address, host.get(), size, nullptr)
+                               : driver().cuMemcpyDtoHAsync(host.get(), memory->address, size, nullptr),
+                           "copy data");
             }
         };
         work();
         stopwatch().queue(
             count, [] {}, work);
-        check(driver().cuStreamSynchronize(nullptr), "copy data");
+        check_call(driver().cuStreamSynchronize(nullptr), "copy data");
         return stopwatch().read();
     }
 
@@ -197,10 +197,10 @@ private:
 
 std::unique_ptr<GpuDevice> open_gpu(int index, bool guard_pages) {
     int count = 0;
-    if (start_driver()) check(driver().cuDeviceGetCount(&count), "be counted");
+    if (start_driver()) check_call(driver().cuDeviceGetCount(&count), "be counted");
     if (index >= count) return nullptr;
     CUdevice device = 0;
-    check(driver().cuDeviceGet(&device, index), "be found");
+    check_call(driver().cuDeviceGet(&device, index), "be found");
     return std::make_unique<DriverDevice>(
         device, guard_pages && attribute(device, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) != 0);
 }

@@ -17,10 +17,10 @@ Target target_of(CUdevice device) {
     Target target = target_for_architecture(architecture);
     target.architecture = architecture;
     char name[256] = {};
-    check(driver().cuDeviceGetName(name, sizeof name - 1, device), "give its name");
+    check_call(driver().cuDeviceGetName(name, sizeof name - 1, device), "give its name");
     target.name = name;
     std::size_t memory = 0;
-    check(driver().cuDeviceTotalMem(&memory, device), "give its memory");
+    check_call(driver().cuDeviceTotalMem(&memory, device), "give its memory");
     target.memory_bytes = static_cast<std::int64_t>(memory);
 
     target.max_threads_per_block = get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
@@ -49,12 +49,12 @@ GpuList ask_for_gpus() {
     GpuList list;
     if (!start_driver()) return list;
     int version = 0, count = 0;
-    check(driver().cuDriverGetVersion(&version), "give its driver's version");
-    check(driver().cuDeviceGetCount(&count), "be counted");
+    check_call(driver().cuDriverGetVersion(&version), "give its driver's version");
+    check_call(driver().cuDeviceGetCount(&count), "be counted");
     list.driver_version = version;
     for (int index = 0; index < count; ++index) {
         CUdevice device = 0;
-        check(driver().cuDeviceGet(&device, index), "be found");
+        check_call(driver().cuDeviceGet(&device, index), "be found");
         list.gpus.push_back(target_of(device));
     }
     return list;

@@ -80,7 +80,7 @@ GuardedAllocator::GuardedAllocator(CUdevice device, bool guard_pages) : device_(
     const CUresult result =
         driver().cuMemGetAllocationGranularity(&granularity, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
     if (result == CUDA_ERROR_NOT_SUPPORTED) return;
-    check(result, "give its page size");
+    check_call(result, "give its page size");
     page_bytes_ = static_cast<std::int64_t>(granularity);
 }
 
@@ -107,7 +107,7 @@ std::unique_ptr<GuardedAllocator::Mapping> GuardedAllocator::take(std::int64_t b
             continue;
         }
         if (result == CUDA_ERROR_NOT_SUPPORTED && page_bytes_ > 0) return nullptr;
-        check(result, "allocate " + format_bytes(bytes));
+        check_call(result, "allocate " + format_bytes(bytes));
         return mapping;
     }
 }

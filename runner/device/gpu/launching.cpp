@@ -55,7 +55,7 @@ GpuModule::GpuModule(const Program& program)
     if (program.why_no_cubin) throw error_of(*program.why_no_cubin);
     const std::string& image = program.cubin.empty() ? program.ptx : program.cubin;
     const CUresult result = driver().cuModuleLoadData(&module_, image.c_str());
-    check(result, fmt::format("load code for sm_{}", program.architecture));
+    check_call(result, fmt::format("load code for sm_{}", program.architecture));
 }
 
 GpuModule::~GpuModule() {
@@ -67,7 +67,7 @@ std::optional<Module::Variable> GpuModule::find_variable(const std::string& symb
     std::size_t bytes = 0;
     const CUresult result = driver().cuModuleGetGlobal(&address, &bytes, module_, symbol.c_str());
     if (result == CUDA_ERROR_NOT_FOUND) return std::nullopt;
-    check(result, "find the variable " + symbol);
+    check_call(result, "find the variable " + symbol);
     return Variable{address, static_cast<std::int64_t>(bytes)};
 }
 
@@ -79,7 +79,8 @@ Module::Variable GpuModule::variable(const std::string& symbol) {
 
 CUfunction GpuModule::function(const std::string& symbol) {
     CUfunction& function = functions_[symbol];
-    if (!function) check(driver().cuModuleGetFunction(&function, module_, symbol.c_str()), "find the kernel " + symbol);
+    if (!function)
+        check_call(driver().cuModuleGetFunction(&function, module_, symbol.c_str()), "find the kernel " + symbol);
     return function;
 }
 

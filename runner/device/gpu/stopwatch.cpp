@@ -8,36 +8,36 @@
 namespace runner::gpu {
 
 PinnedMemory::PinnedMemory(std::size_t bytes) {
-    check(driver().cuMemHostAlloc(&data_, bytes, CU_MEMHOSTALLOC_DEVICEMAP), "lock host memory");
+    check_call(driver().cuMemHostAlloc(&data_, bytes, CU_MEMHOSTALLOC_DEVICEMAP), "lock host memory");
 }
 
 PinnedMemory::~PinnedMemory() {
     if (!context_lost) driver().cuMemFreeHost(data_);
 }
 
-Event::Event() { check(driver().cuEventCreate(&event_, CU_EVENT_DEFAULT), "make an event"); }
+Event::Event() { check_call(driver().cuEventCreate(&event_, CU_EVENT_DEFAULT), "make an event"); }
 
 Event::~Event() {
     if (!context_lost) driver().cuEventDestroy(event_);
 }
 
 double Event::microseconds_since(const Event& earlier) const {
-    check(earlier.recorded_, "record an event");
-    check(recorded_, "record an event");
+    check_call(earlier.recorded_, "record an event");
+    check_call(recorded_, "record an event");
     float milliseconds = 0;
-    check(driver().cuEventElapsedTime(&milliseconds, earlier.event_, event_), "read its events");
+    check_call(driver().cuEventElapsedTime(&milliseconds, earlier.event_, event_), "read its events");
     return 1e3 * milliseconds;
 }
 
 Stopwatch::Stopwatch() {
     *static_cast<std::uint32_t*>(gate_.get()) = 0;
-    check(driver().cuMemHostGetDevicePointer(&gate_on_device_, gate_.get(), 0), "map host memory");
+    check_call(driver().cuMemHostGetDevicePointer(&gate_on_device_, gate_.get(), 0), "map host memory");
 }
 
 void Stopwatch::shut_gate() {
     const CUresult result = driver().cuStreamWaitValue32(nullptr, gate_on_device_, ++round_, CU_STREAM_WAIT_VALUE_GEQ);
     has_gate_ = result != CUDA_ERROR_NOT_SUPPORTED;
-    if (has_gate_) check(result, "hold its stream");
+    if (has_gate_) check_call(result, "hold its stream");
 }
 
 void Stopwatch::open_gate(std::uint32_t round) {

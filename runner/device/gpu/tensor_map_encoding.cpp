@@ -48,7 +48,7 @@ TensorMapBytes encode_tensor_map(const TensorMap& map) {
         CU_TENSOR_MAP_L2_PROMOTION_NONE, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
     if (result == CUDA_ERROR_INVALID_VALUE)
         throw Error(Code::tensor_map, "the driver refused the tensor map (" + describe(result) + ")");
-    check(result, "make a tensor map");
+    check_call(result, "make a tensor map");
     return std::bit_cast<TensorMapBytes>(encoded);
 }
 

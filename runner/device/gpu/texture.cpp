@@ -28,7 +28,7 @@ CUarray_format format_of(Type type) {
 void check_accepted(CUresult result) {
     if (result == CUDA_ERROR_INVALID_VALUE)
         throw Error(Code::unsupported_feature, "the GPU has no texture of this size, type and filter");
-    check(result, "make a texture");
+    check_call(result, "make a texture");
 }
 
 }  // namespace
@@ -44,9 +44,9 @@ TextureObject::TextureObject(const TextureRequest& request) {
         resource.resType = CU_RESOURCE_TYPE_LINEAR;
         // Buffers are 256-byte aligned, and a texture needs more.
         CUdeviceptr copy = 0;
-        check(driver().cuMemAlloc(&copy, row_bytes), "make a texture");
+        check_call(driver().cuMemAlloc(&copy, row_bytes), "make a texture");
         copy_.reset(reinterpret_cast<void*>(copy));
-        check(driver().cuMemcpyDtoDAsync(copy, request.data, row_bytes, nullptr), "fill a texture");
+        check_call(driver().cuMemcpyDtoDAsync(copy, request.data, row_bytes, nullptr), "fill a texture");
         resource.res.linear = {copy, format_of(request.type), channels, row_bytes};
     } else {
         const CUDA_ARRAY_DESCRIPTOR description{width, height, format_of(request.type), channels};
@@ -60,7 +60,7 @@ TextureObject::TextureObject(const TextureRequest& request) {
         copy.dstMemoryType = CU_MEMORYTYPE_ARRAY;
         copy.dstArray = array;
         copy.Height = height == 0 ? 1 : height;
-        check(driver().cuMemcpy2DUnaligned(&copy), "fill a texture");
+        check_call(driver().cuMemcpy2DUnaligned(&copy), "fill a texture");
         resource.resType = CU_RESOURCE_TYPE_ARRAY;
         resource.res.array.hArray = array;
     }
