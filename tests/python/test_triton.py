@@ -41,7 +41,9 @@ def test_a_dropped_mask_is_named_at_its_line():
 def test_it_runs_on_a_gpu(monkeypatch, stand_in, manifest):
     for name, value in stand_in.items():
         monkeypatch.setenv(name, value)
-    run = launch(softmax, Output(right_softmax(X)), X, columns=781, grid=19, BLOCK=1024, device="gpu", manifest=manifest)
+    run = launch(
+        softmax, Output(right_softmax(X)), X, columns=781, grid=19, BLOCK=1024, device="gpu", manifest=manifest
+    )
     assert run and run.device.kind == "gpu"
 
 
