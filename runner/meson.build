@@ -39,23 +39,25 @@ configure_file(output: 'build_facts.hpp', configuration: build_facts)
 # Many files are compiled as one unit, since they instantiate the same templates, which is most of the work. Names in
 # their anonymous namespaces must therefore differ. A file goes with its own entry, its folder's or its top folder's.
 fs = import('fs')
-unit_of = {
+entries_of_units = {
   'core': {
-    'base': 'cpu', 'ptx': 'cpu', 'device': 'cpu', 'check/race': 'cpu', 'job/diagnosis': 'cpu',
-    'manifest': 'code', 'compile': 'code', 'screen': 'code', 'check': 'code', 'profile': 'code',
-    'device/gpu': 'code', 'device/sample': 'code',
-    'job': 'job', 'launch': 'job', 'plugin': 'job',
-    'batch': 'batch', 'result': 'batch', 'report': 'batch',
-    # Each unit that uses the JSON library pays three seconds for it.
-    'job/data/array_file.cpp': 'batch', 'job/data/python_interpreter.cpp': 'batch',
-    # The preparing of a source works token by token.
-    'compile/declarations.cpp': 'cpu', 'compile/macros.cpp': 'cpu', 'compile/selection.cpp': 'cpu',
-    'compile/tokens.cpp': 'cpu', 'compile/unit.cpp': 'cpu',
+    # What runs for each instruction, element or token.
+    'cpu': [
+      'device', 'ptx', 'check/race', 'base/fmt.cpp', 'base/hash.cpp', 'base/pages.cpp', 'base/text.cpp',
+      'compile/declarations.cpp', 'compile/macros.cpp', 'compile/selection.cpp', 'compile/tokens.cpp', 'compile/unit.cpp',
+      'job/diagnosis/access_log.cpp', 'job/diagnosis/element_set.cpp', 'job/diagnosis/float_origins.cpp',
+      'job/diagnosis/lost_stores.cpp', 'job/diagnosis/rounding_errors.cpp', 'job/diagnosis/value_flow.cpp'],
+    'code': ['base', 'manifest', 'compile', 'screen', 'check', 'profile', 'device/gpu', 'device/sample'],
+    'job': ['job', 'launch', 'plugin'],
+    # With all users of the JSON library, since each unit pays seconds for it.
+    'batch': ['batch', 'result', 'report', 'job/data/array_file.cpp', 'job/data/python_interpreter.cpp'],
   },
   # As one unit, these would be inlined into each other, and take longer.
   'hot': {
-    'check': 'race', 'device/cpu/execute': 'execute',
-    'device/cpu/instructions': 'instructions', 'device/cpu/instructions/matrix': 'matrix',
+    'race': ['check'],
+    'execute': ['device/cpu/execute'],
+    'instructions': ['device/cpu/instructions'],
+    'matrix': ['device/cpu/instructions/matrix'],
   },
   'cli': {},
 }
@@ -75,7 +77,9 @@ foreach list_name, list : {'hot': hot_sources, 'core': sources, 'cli': cli_sourc
     path = folder / fs.name(member)
     unit = 'rest'
     foreach entry : [folder.split('/')[0], folder, path]
-      unit = unit_of[list_name].get(entry, unit)
+      foreach name, entries : entries_of_units[list_name]
+        unit = entry in entries ? name : unit
+      endforeach
     endforeach
     group = unit in cold_units ? 'cold' : list_name
     if not get_option('join_sources') or path in stay_apart
@@ -100,7 +104,7 @@ plain_destructors = []
 if get_option('join_sources')
   # Else a register's lanes are copied 16 bytes at a time, and the next instruction's wider load waits for those stores.
   wide_copies = cpp.get_supported_arguments('-mmove-max=512', '-mstore-max=512')
-  # Marking the end of each object's life takes build time, and light optimisation makes no use of it.
+  # Marking the end of each object's life takes build time, and only the inner loops gain by it.
   plain_destructors = cpp.get_supported_arguments('-fno-lifetime-dse')
 endif
 parts += static_library('hot', units['hot'], cpp_pch: precompiled,
@@ -108,11 +112,11 @@ parts += static_library('hot', units['hot'], cpp_pch: precompiled,
   # The last lets a function be inlined into others of its unit.
   cpp_args: ['-fno-math-errno', '-fno-trapping-math', '-fno-semantic-interposition', wide_copies],
   dependencies: libraries, include_directories: runner_includes, override_options: ['optimization=3'])
-parts += static_library('core', units['core'], generated,
+parts += static_library('core', units['core'], generated, cpp_args: plain_destructors,
   dependencies: libraries, include_directories: runner_includes)
 parts += static_library('cold', units['cold'], cpp_pch: precompiled, cpp_args: plain_destructors,
   dependencies: libraries, include_directories: runner_includes, override_options: ['optimization=g'])
 runner_core = declare_dependency(link_with: parts, dependencies: libraries, include_directories: runner_includes)
 
-runner = executable('runner', units['cli'], dependencies: runner_core,
+runner = executable('runner', units['cli'], cpp_args: plain_destructors, dependencies: runner_core,
   override_options: ['optimization=g'], install: true, install_dir: tree / get_option('bindir'))
