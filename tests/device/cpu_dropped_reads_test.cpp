@@ -59,8 +59,8 @@ TEST_CASE("dropped reads: a race is a warning if the spare threads' uses are off
         "LOAD mul.f32 %r2, %r1, %r1; @OWNER SPILL",
         // The predicate is worked out after the load.
         "LOAD add.s32 %r2, %r1, 1; xor.pred %p4, OWNER, %p1; @!%p4 SPILL",
-        "mov.u32 %r1, 0; mov.u32 %r3, 0; mov.u32 %r4, 0; mov.u32 %r5, 0;"
-        "@%p1 ld.global.v4.b32 {%r1, %r3, %r4, %r5}, [%rd2]; add.s32 %r2, %r5, %r3; @OWNER SPILL",
+        ("mov.u32 %r1, 0; mov.u32 %r3, 0; mov.u32 %r4, 0; mov.u32 %r5, 0;"
+         "@%p1 ld.global.v4.b32 {%r1, %r3, %r4, %r5}, [%rd2]; add.s32 %r2, %r5, %r3; @OWNER SPILL"),
         "mov.u16 %h1, 0; @%p1 ld.global.b16 {%h1}, [%rd2]; cvt.f32.f16 %r2, %h1; @OWNER SPILL",
         "LOAD setp.gt.s32 %p4, %r1, 0; selp.b32 %r2, %r1, 0, %p4; @OWNER SPILL",
         "LOAD selp.b32 %r2, %r1, 0, %p1; @OWNER SPILL",
