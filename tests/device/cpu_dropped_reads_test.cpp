@@ -72,11 +72,11 @@ TEST_CASE("dropped reads: a race is a warning if the spare threads' uses are off
         "LOAD mov.u32 %r2, 1; setp.eq.s32 %p4, %r1, -1; @%p4 bra done; mov.u32 %r2, 2; done: @OWNER SPILL",
         "LOAD shfl.sync.bfly.b32 %r3, %r1, 16, 31, -1; add.s32 %r2, %r3, %r1; @OWNER SPILL",
         "LOAD redux.sync.add.s32 %r2, %r1, -1; @OWNER SPILL",
-        "mov.u32 %r2, 0; mov.u32 %r9, 0; again: LOAD add.s32 %r2, %r2, %r1;"
-        "add.s32 %r9, %r9, 1; setp.lt.u32 %p4, %r9, 3; @%p4 bra again; @OWNER SPILL",
+        ("mov.u32 %r2, 0; mov.u32 %r9, 0; again: LOAD add.s32 %r2, %r2, %r1;"
+         "add.s32 %r9, %r9, 1; setp.lt.u32 %p4, %r9, 3; @%p4 bra again; @OWNER SPILL"),
         // The predicate changes from round to round.
-        "mov.u32 %r9, 0; again: add.s32 %r9, %r9, 1; LOAD add.s32 %r2, %r1, 1; selp.b32 %r8, 0, 9, OWNER;"
-        "setp.gt.u32 %p5, %r9, %r8; @%p5 SPILL setp.lt.u32 %p4, %r9, 3; @%p4 bra again;",
+        ("mov.u32 %r9, 0; again: add.s32 %r9, %r9, 1; LOAD add.s32 %r2, %r1, 1; selp.b32 %r8, 0, 9, OWNER;"
+         "setp.gt.u32 %p5, %r9, %r8; @%p5 SPILL setp.lt.u32 %p4, %r9, 3; @%p4 bra again;"),
     };
     for (const std::string body : bodies) {
         INFO(body);
