@@ -47,10 +47,9 @@ entries_of_units = {
       'compile/declarations.cpp', 'compile/macros.cpp', 'compile/selection.cpp', 'compile/tokens.cpp', 'compile/unit.cpp',
       'job/diagnosis/access_log.cpp', 'job/diagnosis/element_set.cpp', 'job/diagnosis/float_origins.cpp',
       'job/diagnosis/lost_stores.cpp', 'job/diagnosis/rounding_errors.cpp', 'job/diagnosis/value_flow.cpp'],
-    'code': ['base', 'manifest', 'compile', 'screen', 'check', 'profile', 'device/gpu', 'device/sample'],
     'job': ['job', 'launch', 'plugin'],
-    # With all users of the JSON library, since each unit pays seconds for it.
-    'batch': ['batch', 'result', 'report', 'job/data/array_file.cpp', 'job/data/python_interpreter.cpp'],
+    # All else is one more unit. It takes every user of the JSON library, since each unit pays seconds for that.
+    'rest': ['device/gpu', 'device/sample', 'job/data/array_file.cpp', 'job/data/python_interpreter.cpp'],
   },
   # As one unit, these would be inlined into each other, and take longer.
   'hot': {
@@ -67,7 +66,7 @@ foreach family : ['collective', 'compare', 'convert', 'floating', 'half', 'integ
   stay_apart += 'device/cpu/instructions/@0@.cpp'.format(family)
 endforeach
 # These run once a job, not once an element or a token. Light optimisation builds them in two thirds of the time.
-cold_units = ['code', 'job', 'batch']
+cold_units = ['job', 'rest']
 units = {'hot': [], 'core': [], 'cold': [], 'cli': []}
 foreach list_name, list : {'hot': hot_sources, 'core': sources, 'cli': cli_sources}
   includes_by_unit = {}
@@ -81,7 +80,7 @@ foreach list_name, list : {'hot': hot_sources, 'core': sources, 'cli': cli_sourc
         unit = entry in entries ? name : unit
       endforeach
     endforeach
-    group = unit in cold_units ? 'cold' : list_name
+    group = list_name == 'core' and unit in cold_units ? 'cold' : list_name
     if not get_option('join_sources') or path in stay_apart
       units += {group: units[group] + [member]}
     else

@@ -15,11 +15,6 @@ enum class Vectors { portable, avx2, avx512 };
 /// The best that this processor has, or what RUNNER_CPU_VECTORS names (portable, avx2, avx512) if that is less.
 Vectors host_vectors();
 
-template <Handler Body>
-[[gnu::flatten]] void run_portable(const Op& op, Registers registers, Mask mask) {
-    Body(op, registers, mask);
-}
-
 #ifdef __x86_64__
 #define RUNNER_AVX2 gnu::target("avx2,fma,f16c,bmi,bmi2,lzcnt,popcnt")
 #define RUNNER_AVX512 gnu::target("avx512f,avx512vl,avx512bw,avx512dq,avx512cd,fma,f16c,bmi,bmi2,lzcnt,popcnt")
@@ -33,6 +28,11 @@ template <Handler Body>
 [[RUNNER_AVX512, gnu::flatten]] void run_avx512(const Op& op, Registers registers, Mask mask) {
     Body(op, registers, mask);
 }
+#else
+template <Handler Body>
+[[gnu::flatten]] void run_portable(const Op& op, Registers registers, Mask mask) {
+    Body(op, registers, mask);
+}
 #endif
 
 /// `Body`, with all that it calls inlined, as built for this processor.
@@ -41,8 +41,10 @@ Handler vectorized() {
 #ifdef __x86_64__
     if (host_vectors() == Vectors::avx512) return run_avx512<Body>;
     if (host_vectors() == Vectors::avx2) return run_avx2<Body>;
-#endif
+    return Body;  // Few processors lack AVX2, so a third inlined copy is not worth its build time.
+#else
     return run_portable<Body>;
+#endif
 }
 
 /// How a slot stores a T.
