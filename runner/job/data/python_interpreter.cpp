@@ -33,7 +33,7 @@ nlohmann::json request_to_choose(const Plugin& plugin, std::uint64_t seed) {
 
 }  // namespace
 
-std::span<std::byte> PythonInterpreter::window() {
+void PythonInterpreter::start() {
     if (!window_) {
         window_file_ = Descriptor(memfd_create("python", 0));  // Python inherits it.
         void* const memory = mmap(nullptr, window_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, window_file_.get(), 0);
@@ -41,15 +41,9 @@ std::span<std::byte> PythonInterpreter::window() {
             throw Error(Code::environment, "there is no memory to share with Python");
         window_ = static_cast<std::byte*>(memory);
     }
-    return {window_, window_bytes};
-}
-
-void PythonInterpreter::start(std::int64_t array_bytes) {
-    window();
     const std::string script(resource("runner/plugin/python/interpreter.py"));
     try {
-        child_.emplace(std::vector<std::string>{"python3", "-u", "-c", script, std::to_string(window_file_.get()),
-                                                std::to_string(array_bytes)});
+        child_.emplace(std::vector<std::string>{"python3", "-u", "-c", script, std::to_string(window_file_.get())});
     } catch (const Error& error) {
         throw Error(Code::environment, error.what(), {}, python_help);
     }
@@ -89,10 +83,10 @@ nlohmann::json PythonInterpreter::ask(const nlohmann::json& request) {
     return unless_failure(receive());
 }
 
-void PythonInterpreter::warm_up(const Plugin& plugin, std::int64_t array_bytes) {
+void PythonInterpreter::warm_up(const Plugin& plugin) {
     if (child_) return;
     try {
-        start(array_bytes);
+        start();
         post(request_to_choose(plugin, 0));
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the call fails in the same way.
     }
@@ -112,7 +106,7 @@ int PythonInterpreter::edition() {
 
 void PythonInterpreter::choose(const Plugin& plugin, std::uint64_t seed) {
     if (child_ && !has_started_up_) end_if_stale();  // An earlier job may have warmed it up.
-    if (!child_) start(0);
+    if (!child_) start();
     add_once(plugin_files_, plugin.file.string());
     ask(request_to_choose(plugin, seed));
 }
@@ -159,6 +153,8 @@ void PythonInterpreter::read_result(std::int64_t offset, std::int64_t bytes, con
         write(piece_at(done), offset + done);
     }
 }
+
+std::span<std::byte> PythonInterpreter::window() const { return {window_, window_bytes}; }
 
 void PythonInterpreter::forget_call() { post({{"method", "forget_call"}}); }
 

@@ -42,8 +42,7 @@ public:
     using Writer = std::function<void(std::span<const std::byte>, std::int64_t)>;
 
     /// If it is not running yet, starts it and has it import the plugin. It neither waits nor fails.
-    /// `array_bytes`: of the call's arguments and result, for which it gets memory ready meanwhile.
-    void warm_up(const Plugin& plugin, std::int64_t array_bytes);
+    void warm_up(const Plugin& plugin);
 
     /// Begins a call, with no arguments so far.
     void choose(const Plugin& plugin, std::uint64_t seed);
@@ -56,8 +55,8 @@ public:
     ArrayLayout result_layout();
     /// Hands on some of its bytes, piece by piece. Several threads may call this at once.
     void read_result(std::int64_t offset, std::int64_t bytes, const Writer& write);
-    /// The memory that a Reader fills and a Writer is given.
-    std::span<std::byte> window();
+    /// The memory that a Reader fills and a Writer is given, once a call has begun.
+    std::span<std::byte> window() const;
     /// Lets Python free the arguments and the result.
     void forget_call();
 
@@ -67,7 +66,7 @@ public:
     std::vector<std::string> files_behind(const std::vector<std::string>& inputs) const;
 
 private:
-    void start(std::int64_t array_bytes);
+    void start();
     /// Returns how it ended.
     std::string end();
     void end_if_stale();

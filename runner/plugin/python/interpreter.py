@@ -1,7 +1,7 @@
 """Calls Python plugins for the runner. job/data/python_interpreter.cpp is the other side.
 
 Standard input is a socket. A message is JSON, after its length in 8 bytes, and names a method of `Plugins`. Arrays
-pass through a window of shared memory. The arguments are its descriptor, and the bytes of the first call's arrays.
+pass through a window of shared memory, whose descriptor is the only argument.
 """
 
 # ruff: noqa: E402
@@ -27,45 +27,6 @@ import time
 import traceback
 import types
 from typing import Any, BinaryIO
-
-LIBC = ctypes.CDLL(None)
-HUGE_PAGE_BYTES = 2 << 20
-COPY_THREADS = min(8, len(os.sched_getaffinity(0)))
-
-
-class WarmHeap:
-    """Has other cores take the page faults of large arrays, which are a third of a cheap plugin's time."""
-
-    LEAST_BYTES = 128 << 20
-    SPARE_BYTES = 64 << 20  # For what the plugin's imports take meanwhile.
-    M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
-
-    def __init__(self, size: int) -> None:
-        self.block: Any = None
-        if size < self.LEAST_BYTES:
-            return
-        # Else malloc would map each large array anew, and unmap it when it is freed.
-        LIBC.mallopt(self.M_MMAP_MAX, 0)
-        LIBC.mallopt(self.M_TRIM_THRESHOLD, -1)
-        size += self.SPARE_BYTES
-        LIBC.malloc.restype = ctypes.c_void_p
-        self.block = LIBC.malloc(ctypes.c_size_t(size))
-        if not self.block:
-            return
-        start = self.block + -self.block % HUGE_PAGE_BYTES
-        part = (size - HUGE_PAGE_BYTES) // COPY_THREADS
-        LIBC.madvise(ctypes.c_void_p(start), ctypes.c_size_t(part * COPY_THREADS), mmap.MADV_HUGEPAGE)
-        self.pool = concurrent.futures.ThreadPoolExecutor(COPY_THREADS)
-        for number in range(COPY_THREADS):
-            self.pool.submit(ctypes.memset, start + number * part, 0, part)
-
-    def hand_to_malloc(self) -> None:
-        if self.block:
-            self.pool.shutdown()
-            LIBC.free(ctypes.c_void_p(self.block))
-
-
-HEAP = WarmHeap(int(sys.argv[2]))  # It fills while NumPy loads.
 
 try:
     import numpy as np
@@ -136,15 +97,18 @@ class UserFiles:
 class Copier:
     """Copies on several cores, since one would take longer over an array than a cheap plugin does."""
 
+    PART_BYTES = 2 << 20  # A huge page.
+    MOST_THREADS = 8
+
     def __init__(self) -> None:
         self.pool: Any = None
 
     def copy(self, target: Any, source: Any) -> None:
-        if len(source) <= HUGE_PAGE_BYTES:
+        if len(source) <= self.PART_BYTES:
             return np.copyto(target, source)
         if self.pool is None:
-            self.pool = concurrent.futures.ThreadPoolExecutor(COPY_THREADS)
-        parts = [slice(start, start + HUGE_PAGE_BYTES) for start in range(0, len(source), HUGE_PAGE_BYTES)]
+            self.pool = concurrent.futures.ThreadPoolExecutor(min(self.MOST_THREADS, len(os.sched_getaffinity(0))))
+        parts = [slice(start, start + self.PART_BYTES) for start in range(0, len(source), self.PART_BYTES)]
         list(self.pool.map(lambda part: np.copyto(target[part], source[part]), parts))
 
     def end_threads(self) -> None:
@@ -181,7 +145,7 @@ class Plugins:
         sys.path[:] = [*OWN_PATH, folder]
 
     def choose(self, request: Message) -> Message:
-        self.drop_arrays()
+        self.forget_call(request)
         name, path = request["name"], os.path.abspath(request["file"])
         self.enter_folder(os.path.join(os.path.dirname(path), ""))
         if path not in self.modules:
@@ -228,14 +192,9 @@ class Plugins:
         self.copier.copy(WINDOW[place : place + size], bytes_of(self.result)[offset : offset + size])
         return {}
 
-    def drop_arrays(self) -> None:
+    def forget_call(self, request: Message) -> Message:
         self.copier.end_threads()
         self.arguments, self.result = [], None
-
-    def forget_call(self, request: Message) -> Message:
-        self.drop_arrays()
-        if HEAP.block:
-            LIBC.malloc_trim(ctypes.c_size_t(0))
         return {}
 
 
@@ -307,11 +266,10 @@ def send(channel: BinaryIO, message: Message) -> None:
 
 
 def main() -> None:
-    LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # Even a plugin that hangs ends with the runner.
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # Even a plugin that hangs ends with the runner.
     faulthandler.enable()
     channel: Any = socket.socket(fileno=os.dup(0)).makefile("rwb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    HEAP.hand_to_malloc()
     plugins = Plugins()
     send(channel, {})
     while request := receive(channel):
