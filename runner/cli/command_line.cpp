@@ -140,7 +140,7 @@ std::string help_for(const Command& command) {
     if (is_default(command)) {
         text << "Commands (each has its own --help):\n";
         for (const Command& other : commands().subspan(1))
-            text << fmt::format("  {:<26}{}\n", other.name + " " + other.operands, other.summary);
+            text << fmt::format("  {:<28}{}\n", other.name + " " + other.operands, other.summary);
         text << '\n';
     }
     text << describe({&command, 1});

@@ -98,8 +98,13 @@ struct Sample {
     bool stands_alone = false;
 };
 
-/// The order in which the CPU device starts blocks, and gives a block's warps their turns. A GPU may take either.
-enum class WarpOrder { rising, falling };
+/// The order in which the CPU device starts blocks, and gives a block's warps their turns. A GPU may take any.
+enum class WarpOrder {
+    rising,
+    falling,
+    /// Rising, but many blocks at once, and each atomic or write to a flag comes only when no other warp can go on.
+    late_signals,
+};
 
 /// How to run a user's kernel.
 struct Supervision {

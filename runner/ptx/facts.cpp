@@ -250,7 +250,7 @@ KernelFacts facts_of(const Module& module, const Function& kernel) {
             facts.global_variables.push_back(variable.name);
 
     const ReachableNames reach(module, kernel);
-    bool finds_grid_barrier = false;
+    bool finds_grid_barrier = false, may_load_flag = false, acquires = false;
     for (const Function* function : reach.functions) {
         facts.prints |= is_one_of(function->name, {"vprintf", "__assertfail"});
         for (const Instruction& instruction : function->body) {
@@ -267,6 +267,8 @@ KernelFacts facts_of(const Module& module, const Function& kernel) {
             note_if_newest(module, instruction, facts);
             facts.has_unbounded_stack |= instruction.opcode == "alloca";
             facts.uses_atomics |= meaning.is_atomic();
+            may_load_flag |= meaning.operation == load && (meaning.order != MemoryOrder::weak || meaning.is_volatile());
+            acquires |= (meaning.operation == load || meaning.fence == FenceKind::memory) && meaning.acquires();
             facts.uses_warp_primitives |=
                 meaning.is({shuffle, vote, match, warp_reduction, matrix_product, matrix_transpose, fragment_load,
                             fragment_store, tile_load, tile_store});
@@ -275,6 +277,7 @@ KernelFacts facts_of(const Module& module, const Function& kernel) {
     facts.sees_order_of_atomics = facts.uses_atomics && std::ranges::any_of(reach.functions, [](const Function* each) {
                                       return sees_order_of_atomics(*each);
                                   });
+    facts.sees_order_of_atomics |= may_load_flag && acquires;
     facts.has_unbounded_stack |= may_recurse(reach);
     const SharedLayout shared = lay_out_shared(reach);
     facts.static_shared_bytes = shared.static_bytes;

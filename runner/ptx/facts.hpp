@@ -28,7 +28,7 @@ struct KernelFacts {
     int barriers = 0;                   ///< Named barriers in use.
     bool uses_warp_primitives = false;  ///< shfl, vote, match, redux or matrix instructions.
     bool uses_atomics = false;
-    /// It uses what an atomic returns, or has one whose first or last caller wins.
+    /// It uses what an atomic returns, has one whose first or last caller wins, or acquires through a flag.
     bool sees_order_of_atomics = false;
     bool prints = false;                   ///< Calls vprintf or __assertfail.
     bool has_unbounded_stack = false;      ///< It may recurse, or it uses alloca.

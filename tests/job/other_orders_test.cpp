@@ -92,6 +92,53 @@ TEST_CASE("other orders: a stray access, an unwritten element and a later step's
     check_raises(steps.run({"--no-fix"}), Code::mismatch, "in another order");
 }
 
+TEST_CASE("other orders: a wait that ends too early, or a lock that lets two in, is a race") {
+    struct Protocol {
+        const char *statements, *right, *wrong;
+    };
+    // Each worker hands over one part, and `worker` 2 or 5 needs them all.
+    constexpr const char* gather =
+        "if (worker != AT) { part[worker] = 1; __threadfence(); atomicAdd(flag, 1); return; }"
+        "while (*(volatile int*)flag < HOLE) {} __threadfence(); *out = 1;"
+        "for (int k = 0; k < 6; ++k) if (k != AT) *out += part[k];";
+    constexpr const char* locked = "HOLE; __threadfence(); *out += 1; __threadfence(); atomicExch(flag, 0);";
+    constexpr const char* right_lock = "while (atomicCAS(flag, 0, 1) != 0) {}";
+    constexpr Protocol protocols[] = {
+        {gather, "5", "4"},
+        {locked, right_lock, "while (atomicCAS(flag, 0, 1) == 2) {}"},
+        {locked, right_lock, "while (atomicAdd(flag, 0) != 0) {} atomicExch(flag, 1)"},
+    };
+    for (const Protocol& protocol : protocols) {
+        for (const char* launch : {"gridDim: 6\nblockDim: 1\ndefines: {AT: 5}", "gridDim: 1\nblockDim: 192\ndefines: {AT: 2}"}) {
+            const auto job_with = [&](const char* hole) {
+                return StandInJob(
+                    fmt::format("#define HOLE {}\n__global__ void k(int* flag, int* part, int* out) {{ const int "
+                                "worker = blockIdx.x + threadIdx.x / 32; if (threadIdx.x % 32) return; {} }}",
+                                hole, protocol.statements),
+                    fmt::format("{}\nargs: [{{name: flag, shape: 1, init: 0, access: scratch}}, {{name: part, shape: 6, "
+                                "init: 1, access: scratch}}, {{name: out, shape: 1, init: 0, expect: 6}}]\n",
+                                launch));
+            };
+            INFO(std::string(protocol.wrong), " with ", std::string(launch));
+            const StandInJob right = job_with(protocol.right), wrong = job_with(protocol.wrong);
+            for (const char* device : {"cpu", "gpu"}) {
+                const Result result = right.run({"--device", device});
+                check_passes(result);
+                CHECK(std::ranges::count(result.checks, Check("late-signals")) == 1);
+                check_raises(wrong.run({"--device", device, "--no-fix"}), Code::race);
+            }
+        }
+    }
+}
+
+TEST_CASE("other orders: a test and an update that are two atomics give a wrong output") {
+    const StandInJob job("__global__ void k(int* taken) { if (*(volatile int*)taken < 3) atomicExch(taken + 1, "
+                         "atomicAdd(taken, 1) / 3); }",
+                         "gridDim: 8\nblockDim: 1\nargs: [{name: taken, shape: 2, init: 0, expect: [3, 0]}]\n"
+                         "allow: [{code: race, line: 1, why: it is only a hint}]\n");
+    check_raises(job.run({"--device", "cpu", "--no-fix"}), Code::mismatch, "in another order");
+}
+
 TEST_CASE("other orders: outputs may differ where the manifest allows it") {
     StandInJob compaction(
         "__global__ void k(int* count, int* kept, int* spare) { int i = blockIdx.x * 64 + threadIdx.x;"

@@ -204,7 +204,7 @@ public:
 
         name_buffers(supervision.buffers);
         // A lazy allocation is filled by the thread that touches it, and a sample is the same every time.
-        const bool alone = supervision.sample || store_->lazy_allocations > 0;
+        const bool alone = supervision.sample || store_->lazy_allocations > 0 || supervision.order == WarpOrder::late_signals;
         std::optional<Outcome> attempted = attempt(call, supervision, alone ? 1 : threads_);
         Outcome outcome = attempted ? std::move(*attempted) : attempt(call, supervision, 1).value();
         if (supervision.checkers) work_left_undone_ = supervision.sample && !outcome.finished;
@@ -224,7 +224,7 @@ private:
                   .heap = module.heap(),
                   .parameters = parameters_of(call, kernel.code),
                   .checking = supervision.checkers,
-                  .has_falling_order = supervision.order == WarpOrder::falling,
+                  .order = supervision.order,
                   .sampling = supervision.sample.has_value(),
                   .follows_sample = supervision.checkers && !supervision.first_launch && work_left_undone_};
         // The buffers do not hold what they should, so only a kernel that does the same whatever they hold can be

@@ -46,17 +46,17 @@ public:
     }
 
     /// It is not `finished` if the budget ran out.
-    Outcome launch() {
+    Outcome launch(bool checkers) {
         constexpr TimeLimit limit{most_reordered_seconds, false, most_reordered_seconds};
         instructions_left_ = most_reordered_instructions;
-        Outcome outcome = workspace_->run(limit, false, {}, this);
+        Outcome outcome = workspace_->run(limit, checkers, {}, this);
         if (outcome.finished) workspace_->collect();
         return outcome;
     }
 
     Outcome launch_over(std::uint32_t pattern) {
         workspace_->reset(pattern);
-        return launch();
+        return launch(false);
     }
 
     bool has_outputs_of(const Workspace& other) const {
@@ -82,7 +82,8 @@ private:
         if (instructions_left_ <= 0) return {.findings = {{.code = Code::timeout}}};
         Supervision supervision = launch.supervision;
         supervision.order = order_;
-        supervision.sample = Sample{.warp_instructions = instructions_left_};
+        // What runs within the budget is the start of a whole run, so each of its faults is real.
+        supervision.sample = Sample{.warp_instructions = instructions_left_, .stands_alone = true};
         Outcome outcome = cpu_->launch(launch.call, supervision);
         instructions_left_ -= outcome.warp_instructions;
         // No later step may run on what this one left half done.
@@ -116,7 +117,7 @@ bool is_fault_of_kernel(const Finding& finding) {
 /// did not get to a verdict.
 std::optional<OrderTrial> try_order(DeviceSession& session, LoadedPlan& first, WarpOrder order) {
     ReorderedRun run(first.workspace, order);
-    Outcome launched = run.launch();
+    Outcome launched = run.launch(true);
     OrderTrial trial{order, std::move(launched.findings)};
     std::erase_if(trial.faults, std::not_fn(is_fault_of_kernel));
     if (!trial.faults.empty()) return trial;
@@ -144,20 +145,25 @@ bool has_same_fault(const OrderTrial& trial, const Finding& fault) {
     });
 }
 
-/// The faults of `trial` that the order is to blame for. One that the opposite order has too may as well come from what
+const char* describe(WarpOrder order) {
+    if (order == WarpOrder::rising) return "blocks and warps taken from the first to the last";
+    if (order == WarpOrder::falling) return "blocks and warps taken from the last to the first";
+    return "each atomic, and each write to a flag, held back until no other warp could go on";
+}
+
+/// The faults of `trial` that the order is to blame for. One that another order has too may as well come from what
 /// the CPU device does unlike a GPU, such as its `.approx` instructions.
-std::vector<Finding> faults_of_order(OrderTrial& trial, const OrderTrial& opposite, const LoadedPlan& first,
+std::vector<Finding> faults_of_order(OrderTrial& trial, const OrderTrial& other, const LoadedPlan& first,
                                      std::vector<std::string>& remarks) {
     std::vector<Finding> faults;
     for (const Finding& fault : trial.faults)
-        if (!has_same_fault(opposite, fault)) faults.push_back(fault);
+        if (!has_same_fault(other, fault)) faults.push_back(fault);
     if (trial.loaded && first.options.diagnose)
         diagnose_mismatches(trial.loaded->workspace, faults, remarks, trial.order);
     const std::string note = fmt::format(
         "the {}'s own order gave the right output this time, but nothing makes a GPU keep to it; this is from the CPU "
-        "device, with blocks and warps taken from the {}",
-        device_of(first.workspace).label().is_gpu() ? "GPU" : "run",
-        trial.order == WarpOrder::rising ? "first to the last" : "last to the first");
+        "device, with {}",
+        device_of(first.workspace).label().is_gpu() ? "GPU" : "run", describe(trial.order));
     for (Finding& fault : faults) {
         if (!is_error(fault)) continue;
         fault.message.insert(0, "in another order of its atomics, ");
@@ -171,13 +177,16 @@ void compare_orders(DeviceSession& session, LoadedPlan& first, RunOutcome& outco
     std::optional<OrderTrial> rising =
         session.device->label().is_gpu() ? try_order(session, first, WarpOrder::rising) : OrderTrial{};
     if (!rising) return;
-    std::optional<OrderTrial> falling = try_order(session, first, WarpOrder::falling);
 
     std::vector<Finding> faults;
-    if (falling) {
-        outcome.checks.emplace_back("atomic-order");
-        faults = faults_of_order(*rising, *falling, first, outcome.remarks);
-        if (faults.empty()) faults = faults_of_order(*falling, *rising, first, outcome.remarks);
+    for (const auto& [order, check] :
+         {std::pair(WarpOrder::falling, "atomic-order"), std::pair(WarpOrder::late_signals, "late-signals")}) {
+        std::optional<OrderTrial> other = try_order(session, first, order);
+        if (!other) continue;
+        outcome.checks.emplace_back(check);
+        faults = faults_of_order(*rising, *other, first, outcome.remarks);
+        if (faults.empty()) faults = faults_of_order(*other, *rising, first, outcome.remarks);
+        if (!faults.empty()) break;
     }
     if (faults.empty() && !rising->faults.empty())
         outcome.remarks.push_back(
@@ -196,8 +205,7 @@ void run_in_other_orders(DeviceSession& session, LoadedPlan& first, RunOutcome& 
     try {
         compare_orders(session, first, outcome);
     } catch (const Error&) {
-        // The CPU device cannot take the job, or its outputs do not fit beside the others. `checks` then lacks this
-        // one.
+        // The CPU device cannot take the job, or its outputs do not fit beside the others. `checks` then lacks these.
         if (session.device->lost()) throw;
     }
 }

@@ -24,6 +24,7 @@ public:
         for (const Op* op : code_.accesses)
             if (is_strong_read(*op)) role_of(*op).waits = ends_loop(*op);
         for (const Op* op : code_.accesses) classify(code_.ops[code_.position_of(*op)]);
+        find_signals();
         if (code_.has_polls) find_gated();
         find_scopes();
         find_barriers();
@@ -73,6 +74,15 @@ private:
             role.may_be_dropped = mode.may_be_dropped = !ways.empty();
         }
         op.mode = mode.bits();
+    }
+
+    void find_signals() {
+        for (const Op* op : code_.accesses) {
+            const bool writes = accesses_as(*op, {Operation::store, Operation::atomic, Operation::reduction});
+            if (!writes || meaning(*op).order == ptx::MemoryOrder::weak || role_of(*op).waits) continue;
+            role_of(*op).signals = true;
+            code_.ops[code_.position_of(*op)].plain = false;  // Its warp may be held before it.
+        }
     }
 
     bool ends_loop(const Op& read) const {

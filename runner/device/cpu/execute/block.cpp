@@ -123,7 +123,7 @@ Block::RunState Block::run(s64 instructions) {
         if (next_warp_ == warps.size())
             if (const RunState status = end_round(); status != RunState::running) return status;
         const std::size_t turn = next_warp_++;
-        Warp& warp = *warps[grid->has_falling_order ? warps.size() - 1 - turn : turn];
+        Warp& warp = *warps[grid->order == WarpOrder::falling ? warps.size() - 1 - turn : turn];
         if (!warp.can_run()) continue;
         run_warp(warp, std::min(warp_slice, until - executed));
         // Other host threads may be waiting for the page, so only a run of short warps keeps it.

@@ -42,8 +42,8 @@ void Cluster::start(u64 flat_index, u64 ordinal) {
     const Grid& grid = *block(0).grid;
     index = flat_index;
     position = position_in(grid.clusters(), index);
-    executed = fruitless_tries_ = 0;
-    speculative = false;
+    executed = fruitless_tries_ = held_warps = 0;
+    speculative = awaits_release = false;
     early_uses_.clear();
     running_ = all_lanes >> (warp_size - size());
     barrier.start();
@@ -89,6 +89,8 @@ Cluster::RunState Cluster::run(s64 instructions) {
     RunState state = RunState::running;
     for (const s64 until = executed + instructions; state == RunState::running && executed < until;) {
         state = run_blocks_once(until - executed);
+        awaits_release = state == RunState::stuck && held_warps > 0;
+        if (awaits_release) return RunState::waiting;
         if (!early_uses_.empty() && state != RunState::running && state != RunState::aborted) {
             report_unset_mbarrier();
             state = RunState::aborted;
@@ -100,8 +102,9 @@ Cluster::RunState Cluster::run(s64 instructions) {
     const bool spins = state == RunState::waiting || state == RunState::polling;
     if (spins && ++waiting_rounds_ % waiting_rounds_per_try == 0)
         for (Mbarrier* awaited : awaited_mbarriers()) awaited->give_up();
-    if (state == RunState::aborted)
-        for (int rank : Lanes(running_)) block(rank).emit(&check::BlockObserver::block_ended);
+    if (state != RunState::aborted) return state;
+    if (held_warps > 0) block(0).grid->held_signals.forget(*this);
+    for (int rank : Lanes(running_)) block(rank).emit(&check::BlockObserver::block_ended);
     return state;
 }
 

@@ -38,6 +38,8 @@ public:
     s64 executed = 0;
     /// In a sample: it may be acting on what it would not have seen in a full run.
     bool speculative = false;
+    int held_warps = 0;           ///< By HeldSignals.
+    bool awaits_release = false;  ///< None of its threads can run until one of those warps does.
     ClusterBarrier barrier{*this};
 
 private:

@@ -4,7 +4,9 @@
 
 #include "check/events.hpp"
 #include "device/cpu/code/executable.hpp"
+#include "device/cpu/execute/held_signals.hpp"
 #include "device/cpu/memory/address_space.hpp"
+#include "device/device.hpp"
 
 namespace runner::cpu {
 
@@ -25,7 +27,8 @@ struct Grid {
     std::vector<check::Observer*> observers;  ///< Empty unless `checking`.
     bool observes_every_read = false, observes_instructions = false;
 
-    bool has_falling_order = false;  ///< Later blocks and warps go first.
+    WarpOrder order = WarpOrder::rising;
+    HeldSignals held_signals;
     bool sampling = false;
     bool follows_sample = false;  ///< An earlier step of this run was a sample, and left work undone.
     bool covered = false;         ///< A sample has run every block until it ended or failed.

@@ -1,5 +1,6 @@
 hot_sources += files('cluster.cpp')
 sources += files('cluster_barrier.cpp')
+sources += files('held_signals.cpp')
 sources += files('helper_threads.cpp')
 sources += files('launch_clock.cpp')
 sources += files('mbarriers.cpp')

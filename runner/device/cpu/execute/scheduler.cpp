@@ -47,6 +47,12 @@ u64 wave_of(const Grid& grid) {
     return may_wait ? std::min(most_resident(grid), most_waiting) : most_resident(grid);
 }
 
+/// How many clusters start together where signals come late. Each signal costs a turn of all those that wait.
+u64 clusters_with_late_signals(const Grid& grid) {
+    constexpr u64 warps_at_once = 256;
+    return std::max<u64>(warps_at_once / (ceil_div(grid.threads, warp_size) * grid.cluster_blocks), 2);
+}
+
 /// The flat index of each block's cluster.
 std::vector<u64> clusters_of(const Grid& grid, std::span<const s64> blocks) {
     const Dim3 size = grid.clusters();
@@ -107,7 +113,10 @@ public:
     }
 
     Outcome run(check::FaultLog& log) {
-        work(first_);
+        if (grid_.order == WarpOrder::late_signals)
+            work_with_late_signals(first_);
+        else
+            work(first_);
         for (const std::future<void>& helper : running_)
             while (helper.wait_for(progress_interval) != std::future_status::ready) clock_.report_progress(finished_);
         for (std::future<void>& helper : running_) helper.get();
@@ -145,6 +154,27 @@ private:
         } catch (...) {
             grid_.stopped = true;
             throw;
+        }
+        finished_ += std::exchange(worker.finished, 0);
+    }
+
+    void work_with_late_signals(HostThread& worker) {
+        using RunState = Block::RunState;
+        const u64 at_once = clusters_with_late_signals(grid_);
+        while (!grid_.stopped && (start_more_clusters(worker, at_once) || !worker.resident.empty())) {
+            bool any_works = false, any_polls = false;
+            for (std::size_t i = 0; i < worker.resident.size() && !grid_.stopped; ++i) {
+                if (worker.resident[i]->awaits_release) continue;
+                const RunState state = give_turn(worker, i);
+                any_polls |= state == RunState::polling;
+                any_works |= state != RunState::polling && state != RunState::waiting;
+            }
+            std::erase(worker.resident, nullptr);
+            const bool has_moved = any_works || grid_.held_signals.release_oldest() || any_polls;
+            if (has_moved)
+                worker.waiting_passes = 0;
+            else
+                handle_waiting(worker);
         }
         finished_ += std::exchange(worker.finished, 0);
     }
@@ -202,15 +232,16 @@ private:
 
     /// Gives each a turn, and the oldest as many as its share is. False if all are waiting.
     bool run_residents(HostThread& worker) {
-        bool moved = give_turn(worker, 0);
-        while (worker.share.owes_oldest() && !grid_.sampling && !grid_.stopped) moved |= give_turn(worker, 0);
-        for (std::size_t i = 1; i < worker.resident.size() && !grid_.stopped; ++i) moved |= give_turn(worker, i);
+        const auto moves = [&](std::size_t place) { return give_turn(worker, place) != Block::RunState::waiting; };
+        bool moved = moves(0);
+        while (worker.share.owes_oldest() && !grid_.sampling && !grid_.stopped) moved |= moves(0);
+        for (std::size_t i = 1; i < worker.resident.size() && !grid_.stopped; ++i) moved |= moves(i);
         std::erase(worker.resident, nullptr);
         return moved;
     }
 
-    /// False if the block is waiting. One that ends leaves a null in its place.
-    bool give_turn(HostThread& worker, std::size_t place) {
+    /// A cluster that ends leaves a null in its place.
+    Block::RunState give_turn(HostThread& worker, std::size_t place) {
         std::unique_ptr<Cluster>& cluster = worker.resident[place];
         const s64 before = cluster->executed;
         const Block::RunState status = cluster->run(slice_for(worker));
@@ -228,7 +259,7 @@ private:
             worker.spare.push_back(std::move(cluster));
         }
         supervise(worker);
-        return status != Block::RunState::waiting;
+        return status;
     }
 
     s64 slice_for(const HostThread& worker) const {
@@ -339,7 +370,7 @@ private:
     ClusterPool& pool_;
     std::mutex pool_mutex_;
     const u64 to_start_;  ///< Clusters, as for `claimed_`.
-    const u64 wave_ = grid_.has_falling_order ? wave_of(grid_) : 1;
+    const u64 wave_ = grid_.order == WarpOrder::falling ? wave_of(grid_) : 1;
     std::optional<SampleOrder> sample_order_;
     Printed printed_;
     std::atomic<u64> claimed_ = 0, finished_ = 0;

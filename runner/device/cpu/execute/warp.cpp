@@ -26,6 +26,7 @@ void Warp::start() {
     skipped_ = first->instructions_before;
     executed = deepest_call = held_back_ = poll_digest_ = 0;
     waits_ = {};
+    signal = Signal::none;
     pending_copies.clear();
     for (Stack& stack : stacks) {
         while (!stack.frames.empty()) stack.pop();
@@ -97,6 +98,15 @@ void Warp::end_slice(Mask lanes) {
         check::StretchEvent{static_cast<u32>(begin - first), static_cast<u32>(end - first), index, lanes, leaving});
 }
 
+// The whole warp stops, so that its lanes part and meet just as in any other order.
+[[gnu::noinline]] bool Warp::stops_before_signal(const Op& op, Mask active) {
+    if (active == 0 || op.detail->uses.empty() || !code.protocols.roles[op.detail->number].signals) return false;
+    if (std::exchange(signal, Signal::none) == Signal::released) return false;
+    block.grid->held_signals.hold(*this);
+    paused = true;
+    return true;
+}
+
 void Warp::run_group(const Op* op, Mask lanes) {
     const Op* const first = code.ops.data();
     const Op* const nowhere = first + code.ops.size();
@@ -105,20 +115,21 @@ void Warp::run_group(const Op* op, Mask lanes) {
     const Op* others = ready.empty() ? nowhere : ready.earliest().op;
     const Op* begin = op;  // Of the stretch that is yet to be counted.
     const bool is_observed = block.grid->observes_instructions;
+    const bool holds_signals = block.grid->order == WarpOrder::late_signals;
 
     for (;;) {
         while (op->plain > undefined.any()) {
             op->run(*op, file, lanes);
             ++op;
         }
-        if (op >= others) {
+        Mask active = lanes;
+        if (op->guard != no_slot) active &= true_lanes(file, op->guard) ^ (op->guard_negated ? all_lanes : 0);
+        if (op >= others || (holds_signals && stops_before_signal(*op, active))) {
             executed += op->instructions_before - begin->instructions_before;
             if (is_observed) [[unlikely]]
                 announce_stretch(begin, op, lanes, 0);
             return ready.add(op, lanes);
         }
-        Mask active = lanes;
-        if (op->guard != no_slot) active &= true_lanes(file, op->guard) ^ (op->guard_negated ? all_lanes : 0);
         if (undefined.any()) [[unlikely]]
             undefined.follow(*op, lanes, active);
         if (products.holds_registers() && active != 0) [[unlikely]]

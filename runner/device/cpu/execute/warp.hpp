@@ -91,10 +91,13 @@ struct PendingCopy {
 /// 32 threads, scheduled as on Volta and later: lanes that part may run in any order, each makes progress, and they
 /// wait for each other only where an instruction says so.
 struct Warp {
+    /// Where it stands with HeldSignals.
+    enum class Signal : u8 { none, held, released };
+
     Warp(Block& block, const Executable& code, int index);
 
     void start();
-    bool can_run() const { return !ready.empty() || !yielded.empty(); }
+    bool can_run() const { return signal != Signal::held && (!ready.empty() || !yielded.empty()); }
     /// Until all lanes wait, or for about this many instructions.
     void run(s64 instructions);
     /// Lets lanes go on that wait for others which will never come. False if there are none.
@@ -138,6 +141,7 @@ struct Warp {
     s64 executed = 0;
     u64 slept_nanoseconds = 0;  ///< Time that its clock counts, and that took none on the host.
     bool paused = false;        ///< Set to end run() early.
+    Signal signal = Signal::none;
 
     Groups ready;
     Groups yielded;     ///< They wait in a loop, and run again after the others have.
@@ -153,6 +157,7 @@ struct Warp {
 private:
     void run_group(const Op* op, Mask lanes);
     void announce_stretch(const Op* begin, const Op* end, Mask lanes, Mask leaving) const;
+    bool stops_before_signal(const Op& op, Mask active);
     bool is_waiting(Mask lanes);
     void end_slice(Mask lanes);
     Mask members_of(const Op& op, int lane) const {
