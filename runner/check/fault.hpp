@@ -112,8 +112,8 @@ struct UninitializedRead {
     ValueUse use = ValueUse::operand;
 };
 
-/// The actor adds to a register that nothing has set.
-struct UnsetSum {
+/// The actor reads a register that nothing has set.
+struct UnsetRegister {
     static constexpr Code code = Code::uninitialized_read;
     ValueUse use = ValueUse::operand;
 };
@@ -293,7 +293,7 @@ struct OutOfTime {
 };
 
 using Kind = std::variant<OutOfBounds, WildAddress, Misaligned, IndexOverflow, Race, NeverWaitedFor, RestrictViolation,
-                          ExitedBlock, UninitializedRead, UnsetSum, DivisionByZero, ShuffleFromAbsentLane, PartialWarp,
+                          ExitedBlock, UninitializedRead, UnsetRegister, DivisionByZero, ShuffleFromAbsentLane, PartialWarp,
                           MaskOmitsOwnLane, MaskNamesAbsentLane, DifferentBarriers, BarrierNeverFills,
                           ExitBeforeBarrier, MbarrierNeverCompletes, ClusterBarrierNeverFills, TooManyArrivals,
                           InvalidMbarrier, MbarrierUsedEarly, MisalignedOperand, Misuse, Crash, StackOverflow,

@@ -137,10 +137,12 @@ private:
             finding_.help = "give it a value first";
     }
 
-    void describe(const fault::UnsetSum& sum) {
-        finding_.message = who() + " adds to a variable that has no value yet";
-        note_use(sum.use);
-        finding_.help = "initialise it, such as with `float sum = 0;`";
+    void describe(const fault::UnsetRegister& read) {
+        using enum ptx::Operation;
+        const bool adds = fault_.actor.site->semantics.is({add, fused_multiply_add, matrix_product});
+        finding_.message = who() + (adds ? " adds to" : " reads") + " a variable that has no value yet";
+        note_use(read.use);
+        finding_.help = "give it one on every path, such as with `float sum = 0;`";
     }
 
     void describe(const fault::DivisionByZero& division) {

@@ -34,12 +34,6 @@ bool has_result(const Instruction& instruction, const Semantics& meaning) {
                        matrix_product, matrix_transpose});
 }
 
-bool accumulates(const Semantics& meaning) {
-    const bool sums = meaning.is({Operation::add, Operation::fused_multiply_add});
-    const bool sums_floats = sums && (meaning.has_type("f32") || meaning.has_type("f64"));
-    return sums_floats || meaning.operation == Operation::matrix_product;
-}
-
 bool reads_carry(const Instruction& instruction) { return is_one_of(instruction.opcode, {"addc", "subc", "madc"}); }
 bool writes_carry(const Instruction& instruction) { return instruction.has("cc"); }
 

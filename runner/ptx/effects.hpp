@@ -14,8 +14,6 @@ bool moves_registers(const Instruction& instruction);
 
 /// Whether it writes its first operand. All others are only read.
 bool has_result(const Instruction& instruction, const Semantics& meaning);
-/// Whether it is a sum of floats or a matrix product. Compilers leave registers unset on purpose, but none of its.
-bool accumulates(const Semantics& meaning);
 bool reads_carry(const Instruction& instruction);
 bool writes_carry(const Instruction& instruction);
 

@@ -103,6 +103,7 @@ private:
         if (statement.synchronises() || !statement.accesses.empty()) accesses_.flush();
         const std::string skipped = code_.skip_unless_guard(statement.instruction);
         if (statement.divisor) check_divisor(statement);
+        if (statement.unset_mark) check_mark(*statement.unset_mark);
         if (statement.lane_mask) check_lanes(site);
         accesses_.check(site, is_kept);
         if (statement.synchronises())
@@ -161,6 +162,11 @@ private:
     void check_divisor(const Statement& statement) {
         code_.line("setp.eq.b{} %test, {}, 0;", statement.meaning.type.bits, ptx::to_text(*statement.divisor));
         code_.raise_if("%test", divides_by_zero);
+    }
+
+    void check_mark(const ptx::Operand& mark) {
+        code_.line("setp.ne.b32 %test, {}, 0;", mark.name);
+        code_.raise_if("%test", reads_unwritten);
     }
 
     void check_lanes(std::size_t site) {

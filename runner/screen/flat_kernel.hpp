@@ -25,6 +25,8 @@ struct FlatKernel {
 
 /// An opcode of our own: its operand, a local variable, begins a new life.
 constexpr std::string_view forget_opcode = "forget";
+/// Another: its operand is the mark of a register that is about to be used. See add_unset_marks.
+constexpr std::string_view test_mark_opcode = "test_mark";
 
 constexpr std::string_view register_prefix = "%x";
 

@@ -8,7 +8,7 @@ sources += files('screen.cpp')
 sources += files('skeleton.cpp')
 sources += files('statement.cpp')
 sources += files('traced_kernel.cpp')
-sources += files('unset_sums.cpp')
+sources += files('unset_marks.cpp')
 
 # A screen takes only the functions' text, so one target serves all. The macro says which instructions they may use.
 screen_programs = {'screen_results': ['results.cu', 90]}

@@ -9,7 +9,6 @@
 #include "ptx/print.hpp"
 #include "screen/access_checks.hpp"
 #include "screen/body.hpp"
-#include "screen/unset_sums.hpp"
 
 namespace runner::screen {
 namespace {
@@ -108,7 +107,6 @@ Screen make_screen(const ScreenRequest& request) {
     const auto original = std::ranges::find(module.functions, request.symbol, &ptx::Function::name);
     if (original == module.functions.end()) throw Refusal("is not in the PTX");
     const TracedKernel kernel = trace(flatten(module, *original), request);
-    if (has_unset_sum(kernel)) throw Refusal("may add to a register that nothing has set");
     const Skeleton skeleton = skeleton_of(kernel);
     const SharedPlacement shared = place_shared(kernel, ptx::shared_layout_of(module, *original));
     const int architecture = request.program->architecture;

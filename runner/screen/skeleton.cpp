@@ -22,6 +22,7 @@ std::vector<std::size_t> checked_registers(const Statement& statement) {
     for (const ptx::Operand& operand : statement.hashed) add_registers(operand, registers);
     if (statement.lane_mask) add_registers(*statement.lane_mask, registers);
     if (statement.divisor) add_registers(*statement.divisor, registers);
+    if (statement.unset_mark) add_registers(*statement.unset_mark, registers);
     return registers;
 }
 

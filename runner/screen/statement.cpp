@@ -25,7 +25,7 @@ public:
     Statement read() && {
         const bool is_known = meaning_.operation != Operation::other || ptx::only_computes(instruction_, meaning_) ||
                               ptx::is_hint(instruction_) || ptx::moves_registers(instruction_) ||
-                              instruction_.opcode == forget_opcode;
+                              instruction_.opcode == forget_opcode || instruction_.opcode == test_mark_opcode;
         const bool uses_surface = meaning_.operation == Operation::texture && instruction_.opcode.starts_with("su");
         if (!is_known || uses_surface || instruction_.has("pending_count")) refuse_it();
         find_registers();
@@ -34,6 +34,7 @@ public:
         find_hashed();
         find_lane_mask();
         find_divisor();
+        if (instruction_.opcode == test_mark_opcode) statement_.unset_mark = operand(0);
         return std::move(statement_);
     }
 
@@ -187,7 +188,7 @@ private:
 }  // namespace
 
 bool Statement::is_checked() const {
-    return !accesses.empty() || lane_mask || divisor || synchronises() || ptx::moves_registers(instruction);
+    return !accesses.empty() || lane_mask || divisor || unset_mark || synchronises() || ptx::moves_registers(instruction);
 }
 
 bool Statement::synchronises() const {

@@ -4,6 +4,7 @@
 
 #include "ptx/effects.hpp"
 #include "screen/origins.hpp"
+#include "screen/unset_marks.hpp"
 
 namespace runner::screen {
 namespace {
@@ -129,6 +130,7 @@ bool is_atomic_for_all(const Statement& statement, Space space) {
 TracedKernel trace(FlatKernel flat, const ScreenRequest& request) {
     TracedKernel kernel{.flat = std::move(flat), .first_variable = request.buffers.size()};
     kernel.statements = statements_of(kernel.flat);
+    if (add_unset_marks(kernel.flat, kernel.statements)) kernel.statements = statements_of(kernel.flat);
     for (const ScreenRequest::BufferRole& role : request.buffers)
         kernel.objects.push_back({.may_be_undefined = role.may_be_undefined});
     for (const FlatVariable& variable : kernel.flat.variables) kernel.objects.push_back(object_for(variable));

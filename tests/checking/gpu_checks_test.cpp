@@ -60,6 +60,8 @@ constexpr RareFault rare_faults[] = {
     {Code::uninitialized_read, "if (t >= odd) s[t] = t; __syncthreads(); keep(s[63 - t]);"},
     {Code::uninitialized_read, "if (t >= odd) spare[i] = t; __syncthreads(); keep(spare[i ^ 1]);"},
     {Code::uninitialized_read, "int own[8]; for (int k = odd; k < 8; ++k) own[k] = in[k]; keep(own[t % 8]);"},
+    {Code::uninitialized_read, "int v; if (t >= odd) v = in[t]; keep(v + __shfl_xor_sync(~0u, v, 1));"},
+    {Code::uninitialized_read, "int at; for (int k = 0; k < n % 7 + 2; ++k) if (in[k] >= odd) at = k; keep(at + odd * n);"},
     {Code::divergent_barrier, "s[t] = t; if (t < odd) return; __syncthreads(); keep(s[63 - t]);"},
     {Code::inactive_lane, "if (t >= odd) keep(__shfl_sync(odd ? ~1u : ~0u, t, 0));"},
     {Code::division_by_zero, "keep(t / (1 - odd));"},

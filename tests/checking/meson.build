@@ -1,2 +1,3 @@
 test_sources += files('gpu_checks_test.cpp')
 test_sources += files('screen_test.cpp')
+test_sources += files('unset_variables_test.cpp')

@@ -69,6 +69,12 @@ struct ConditionalUses {
     std::vector<Mask> sources;
 };
 
+/// What an operation does with those registers that may be read before they are set.
+struct UnsetUse {
+    std::vector<Slot> reads, writes;
+    std::vector<Slot> forgets;  ///< At the end of their function.
+};
+
 /// The handler of an operation that has moved to the prologue.
 inline void do_nothing(const Op& /*op*/, Registers /*registers*/, Mask /*mask*/) {}
 
@@ -118,8 +124,7 @@ struct Executable {
     /// nothing.
     std::vector<Op> prologue;
     bool steered_by_data = false;  ///< What it loads can change which accesses it makes.
-    /// Registers that are added to before anything has set them, and where.
-    std::vector<std::pair<Slot, const Op*>> unset_sums;
+    std::vector<UnsetUse> unset_uses;  ///< By operation. Empty if every register is set before it is read.
 
     static std::size_t index_of(Slot slot) { return slot / slot_bytes; }
     bool is_wide(Slot slot) const { return wide_slots[index_of(slot)]; }

@@ -5,6 +5,7 @@
 #include "device/cpu/code/addresses.hpp"
 #include "device/cpu/code/lanes.hpp"
 #include "device/cpu/decode/protocols.hpp"
+#include "device/cpu/decode/unset_registers.hpp"
 #include "device/cpu/decode/wide_division.hpp"
 #include "ptx/effects.hpp"
 
@@ -147,20 +148,6 @@ bool is_steered_by_data(const Executable& code) {
     return false;
 }
 
-/// `float sum; sum += x;`, or a fragment that was never filled.
-void find_unset_sums(Executable& code) {
-    std::vector<bool> set(code.wide_slots.size());
-    for (const Executable::ConstantSlot& constant : code.constants) set[Executable::index_of(constant.slot)] = true;
-    for (std::size_t i = code.routines[code.kernel].entry; i < code.ops.size(); ++i) {
-        const Op& op = code.ops[i];
-        const auto is_unset = [&](Slot slot) { return !set[Executable::index_of(slot)]; };
-        if (ptx::accumulates(meaning_of(op)))
-            for (const Slot input : op.detail->inputs)
-                if (is_unset(input)) code.unset_sums.push_back({input, &op});
-        for (const Slot output : op.detail->outputs) set[Executable::index_of(output)] = true;
-    }
-}
-
 bool reads_thread_index_or_size(const Op& op) {
     const std::vector<ptx::Operand>& operands = op.detail->instruction->operands;
     if (meaning_of(op).operation != Operation::move || !op.detail->inputs.empty() || operands.size() != 2) return false;
@@ -200,7 +187,7 @@ void analyse(Executable& code) {
     watch_wide_divisions(code, flow);
     find_reach(code);
     code.steered_by_data = is_steered_by_data(code);
-    find_unset_sums(code);
+    watch_unset_registers(code);
     move_parameters_to_prologue(code);
 }
 

@@ -17,6 +17,20 @@ void UndefinedValues::reset() {
     any_ = false;
     slots_in_use_ = 0;
     detours_.clear();
+    if (!warp_.code.unset_uses.empty()) unset_lanes_.assign(warp_.code.wide_slots.size(), all_lanes);
+}
+
+void UndefinedValues::follow_unset(const Op& op, Mask reached, Mask active) {
+    const UnsetUse& use = warp_.code.unset_uses[warp_.code.position_of(op)];
+    for (const Slot slot : use.reads) {
+        Mask& unset = unset_lanes_[Executable::index_of(slot)];
+        const Mask reading = unset & (slot == op.guard ? reached : active);
+        for (int lane : Lanes(reading))
+            set(slot, lane, {all_bits, {op.detail, 0, warp_.thread(lane), UndefinedOrigin::Reason::unset_register}});
+        unset &= ~reading;
+    }
+    for (const Slot slot : use.writes) unset_lanes_[Executable::index_of(slot)] &= ~active;
+    for (const Slot slot : use.forgets) unset_lanes_[Executable::index_of(slot)] |= active;
 }
 
 void UndefinedValues::mark_division_by_zero(const Op& op, Mask lanes) {
@@ -40,7 +54,10 @@ void UndefinedValues::set_lanes(Slot slot, Mask lanes) {
 void UndefinedValues::set(Slot slot, int lane, const Undefined& value) {
     const u64 bits = value.bits & bits_of_bytes(warp_.code.value_bytes[Executable::index_of(slot)]);
     if (bits == 0) return clear(slot, lane_bit[lane]);
-    if (!any_) warp_.block.grid->met_undefined_value.store(true, std::memory_order_relaxed);
+    // A screen follows unset registers itself, in every block.
+    std::atomic<bool>& has_met = warp_.block.grid->met_undefined_value;
+    if (value.origin.reason != UndefinedOrigin::Reason::unset_register && !has_met.load(std::memory_order_relaxed))
+        has_met.store(true, std::memory_order_relaxed);
     if (lanes_.empty()) {
         lanes_.resize(warp_.code.wide_slots.size());
         values_.resize(lanes_.size());
@@ -122,7 +139,7 @@ void UndefinedValues::require(Slot slot, Mask lanes, const Op& user, ValueUse us
 void UndefinedValues::report(const UndefinedOrigin& origin, const Op& user, ValueUse use) {
     using enum UndefinedOrigin::Reason;
     Block& block = warp_.block;
-    check::Fault fault{.kind = check::fault::UnsetSum{use}, .actor = {origin.op, block.index, origin.thread}};
+    check::Fault fault{.kind = check::fault::UnsetRegister{use}, .actor = {origin.op, block.index, origin.thread}};
     if (origin.reason == absent_lane)
         fault.kind = check::fault::ShuffleFromAbsentLane{use, static_cast<u32>(origin.address)};
     if (origin.reason == division_by_zero) fault.kind = check::fault::DivisionByZero{use};

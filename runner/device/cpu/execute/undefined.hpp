@@ -35,6 +35,9 @@ public:
     /// guards the division, so only using the result is a fault.
     void mark_division_by_zero(const Op& op, Mask lanes);
 
+    /// Before follow(): a register that nothing has set becomes undefined when it is first read. Until then it costs
+    /// the other operations nothing.
+    void follow_unset(const Op& op, Mask reached, Mask active);
     /// Before an operation runs. `reached` has the lanes that its guard was tested for.
     void follow(const Op& op, Mask reached, Mask active);
     /// Raises a finding if any of these lanes is undefined.
@@ -71,6 +74,7 @@ private:
     int slots_in_use_ = 0;
     std::vector<Detour> detours_;
     std::vector<Mask> lanes_;
+    std::vector<Mask> unset_lanes_;  ///< By slot, for follow_unset(): those that have neither written nor read it.
     std::vector<std::unique_ptr<std::array<Undefined, warp_size>>> values_;
 };
 

@@ -34,10 +34,6 @@ void Warp::start() {
     }
     products.reset();
     undefined.reset();
-    for (const auto& [slot, user] : code.unset_sums)
-        for (int lane : Lanes(block.checking ? existing : 0))
-            undefined.set(slot, lane,
-                          {all_bits, {user->detail, 0, thread(lane), UndefinedOrigin::Reason::unset_register}});
 }
 
 void Warp::run(s64 instructions) {
@@ -116,6 +112,7 @@ void Warp::run_group(const Op* op, Mask lanes) {
     const Op* begin = op;  // Of the stretch that is yet to be counted.
     const bool is_observed = block.grid->observes_instructions;
     const bool holds_signals = block.grid->order == WarpOrder::late_signals;
+    const bool follows_unset = block.checking && !code.unset_uses.empty();
 
     for (;;) {
         while (op->plain > undefined.any()) {
@@ -130,6 +127,8 @@ void Warp::run_group(const Op* op, Mask lanes) {
                 announce_stretch(begin, op, lanes, 0);
             return ready.add(op, lanes);
         }
+        if (follows_unset) [[unlikely]]
+            undefined.follow_unset(*op, lanes, active);
         if (undefined.any()) [[unlikely]]
             undefined.follow(*op, lanes, active);
         if (products.holds_registers() && active != 0) [[unlikely]]
