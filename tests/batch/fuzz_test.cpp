@@ -99,6 +99,13 @@ TEST_CASE("fuzz: a missing guard is shrunk, summed up in a rule, and repeated by
     CHECK(contains(repeat(failure).output, "fail: out-of-bounds"));
 }
 
+TEST_CASE("fuzz: a fault that needs a rare value gets no rule about sizes") {
+    const Reported found =
+        FuzzedKernel("if (k < n) y[k] = fabsf(x[k] - 0.3f) < 0.003f ? 0 : x[k];").fuzz({"--set", "n=64"});
+    REQUIRE(found.report.runs.size() > 1);
+    for (const Result& run : found.report.runs) CHECK(note_after(run, "it fails when n") == "");
+}
+
 TEST_CASE("fuzz: a true `requires` leaves no error, and what it rules out is counted") {
     const Reported found = FuzzedKernel("y[k] = x[k];", "x[i]", "requires: n % 16 == 0\n").fuzz();
     CHECK(found.exit_code == 0);

@@ -67,6 +67,18 @@ private:
         return true;
     }
 
+    /// A fault that needs a rare value seems to begin at the size at which that value is first drawn.
+    bool holds_for_other_data(std::size_t setting, const SizeEvidence& evidence) {
+        const std::int64_t failing = *evidence.failed.begin();
+        const std::int64_t passing =
+            std::ranges::min(evidence.passed, {}, [&](std::int64_t value) { return std::abs(value - failing); });
+        FuzzCase other = best_;
+        ++other.seed;
+        if (!fails(other.with_size(setting, failing))) return false;
+        const CaseVerdict* verdict = runner_.verdict_of(other.with_size(setting, passing));
+        return verdict && verdict->kind == CaseVerdict::Kind::passed;
+    }
+
     /// Tries the setting's cheaper values, and then those that put a rule to the test.
     SizeEvidence survey(std::size_t setting) {
         constexpr int most_rounds = 32;
@@ -82,7 +94,7 @@ private:
             for (const std::int64_t value : rule->probes)
                 if (!add_evidence(setting, value, evidence)) return evidence;
             if (evidence != before) continue;
-            confirmed_rule_ = rule;
+            if (holds_for_other_data(setting, evidence)) confirmed_rule_ = rule;
             break;
         }
         return evidence;
