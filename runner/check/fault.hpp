@@ -293,8 +293,8 @@ struct OutOfTime {
 };
 
 using Kind = std::variant<OutOfBounds, WildAddress, Misaligned, IndexOverflow, Race, NeverWaitedFor, RestrictViolation,
-                          ExitedBlock, UninitializedRead, UnsetRegister, DivisionByZero, ShuffleFromAbsentLane, PartialWarp,
-                          MaskOmitsOwnLane, MaskNamesAbsentLane, DifferentBarriers, BarrierNeverFills,
+                          ExitedBlock, UninitializedRead, UnsetRegister, DivisionByZero, ShuffleFromAbsentLane,
+                          PartialWarp, MaskOmitsOwnLane, MaskNamesAbsentLane, DifferentBarriers, BarrierNeverFills,
                           ExitBeforeBarrier, MbarrierNeverCompletes, ClusterBarrierNeverFills, TooManyArrivals,
                           InvalidMbarrier, MbarrierUsedEarly, MisalignedOperand, Misuse, Crash, StackOverflow,
                           FailedAssertion, RegisterInFlight, IncompleteWarpgroup, DescriptorsDiffer,

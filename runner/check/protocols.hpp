@@ -18,8 +18,8 @@ enum class HarmlessRead : std::uint8_t {
 
 /// What the code around an access does with it.
 struct SiteRole {
-    bool polls = false;  ///< It is strong, and what it reads is used.
-    bool waits = false;  ///< What it reads ends a loop, or leads to a fence. That makes a volatile read strong.
+    bool polls = false;    ///< It is strong, and what it reads is used.
+    bool waits = false;    ///< What it reads ends a loop, or leads to a fence. That makes a volatile read strong.
     bool signals = false;  ///< An atomic or a strong store that is no wait. Another thread may be waiting for it.
     /// What a strong read found decides whether this runs, or where it points.
     bool is_gated = false;

@@ -188,7 +188,8 @@ private:
 }  // namespace
 
 bool Statement::is_checked() const {
-    return !accesses.empty() || lane_mask || divisor || unset_mark || synchronises() || ptx::moves_registers(instruction);
+    return !accesses.empty() || lane_mask || divisor || unset_mark || synchronises() ||
+           ptx::moves_registers(instruction);
 }
 
 bool Statement::synchronises() const {

@@ -54,8 +54,8 @@ struct Statement {
     std::vector<Access> accesses;
     /// The operands that decide what it does to shared memory, or with whom it synchronises.
     std::vector<ptx::Operand> hashed;
-    std::optional<ptx::Operand> lane_mask;  ///< If the lanes of a warp run it together.
-    std::optional<ptx::Operand> divisor;    ///< If it may be 0.
+    std::optional<ptx::Operand> lane_mask;   ///< If the lanes of a warp run it together.
+    std::optional<ptx::Operand> divisor;     ///< If it may be 0.
     std::optional<ptx::Operand> unset_mark;  ///< If it tests one.
 
     /// Whether the screen has a check for it, or hashes it.

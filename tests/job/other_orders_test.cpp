@@ -109,15 +109,17 @@ TEST_CASE("other orders: a wait that ends too early, or a lock that lets two in,
         {locked, right_lock, "while (atomicAdd(flag, 0) != 0) {} atomicExch(flag, 1)"},
     };
     for (const Protocol& protocol : protocols) {
-        for (const char* launch : {"gridDim: 6\nblockDim: 1\ndefines: {AT: 5}", "gridDim: 1\nblockDim: 192\ndefines: {AT: 2}"}) {
+        for (const char* launch :
+             {"gridDim: 6\nblockDim: 1\ndefines: {AT: 5}", "gridDim: 1\nblockDim: 192\ndefines: {AT: 2}"}) {
             const auto job_with = [&](const char* hole) {
                 return StandInJob(
                     fmt::format("#define HOLE {}\n__global__ void k(int* flag, int* part, int* out) {{ const int "
                                 "worker = blockIdx.x + threadIdx.x / 32; if (threadIdx.x % 32) return; {} }}",
                                 hole, protocol.statements),
-                    fmt::format("{}\nargs: [{{name: flag, shape: 1, init: 0, access: scratch}}, {{name: part, shape: 6, "
-                                "init: 1, access: scratch}}, {{name: out, shape: 1, init: 0, expect: 6}}]\n",
-                                launch));
+                    fmt::format(
+                        "{}\nargs: [{{name: flag, shape: 1, init: 0, access: scratch}}, {{name: part, shape: 6, "
+                        "init: 1, access: scratch}}, {{name: out, shape: 1, init: 0, expect: 6}}]\n",
+                        launch));
             };
             INFO(std::string(protocol.wrong), " with ", std::string(launch));
             const StandInJob right = job_with(protocol.right), wrong = job_with(protocol.wrong);
@@ -132,10 +134,11 @@ TEST_CASE("other orders: a wait that ends too early, or a lock that lets two in,
 }
 
 TEST_CASE("other orders: a test and an update that are two atomics give a wrong output") {
-    const StandInJob job("__global__ void k(int* taken) { if (*(volatile int*)taken < 3) atomicExch(taken + 1, "
-                         "atomicAdd(taken, 1) / 3); }",
-                         "gridDim: 8\nblockDim: 1\nargs: [{name: taken, shape: 2, init: 0, expect: [3, 0]}]\n"
-                         "allow: [{code: race, line: 1, why: it is only a hint}]\n");
+    const StandInJob job(
+        "__global__ void k(int* taken) { if (*(volatile int*)taken < 3) atomicExch(taken + 1, "
+        "atomicAdd(taken, 1) / 3); }",
+        "gridDim: 8\nblockDim: 1\nargs: [{name: taken, shape: 2, init: 0, expect: [3, 0]}]\n"
+        "allow: [{code: race, line: 1, why: it is only a hint}]\n");
     check_raises(job.run({"--device", "cpu", "--no-fix"}), Code::mismatch, "in another order");
 }
 

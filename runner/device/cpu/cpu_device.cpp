@@ -204,7 +204,8 @@ public:
 
         name_buffers(supervision.buffers);
         // A lazy allocation is filled by the thread that touches it, and a sample is the same every time.
-        const bool alone = supervision.sample || store_->lazy_allocations > 0 || supervision.order == WarpOrder::late_signals;
+        const bool alone =
+            supervision.sample || store_->lazy_allocations > 0 || supervision.order == WarpOrder::late_signals;
         std::optional<Outcome> attempted = attempt(call, supervision, alone ? 1 : threads_);
         Outcome outcome = attempted ? std::move(*attempted) : attempt(call, supervision, 1).value();
         if (supervision.checkers) work_left_undone_ = supervision.sample && !outcome.finished;

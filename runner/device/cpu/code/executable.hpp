@@ -123,7 +123,7 @@ struct Executable {
     /// Operations with the same result for a warp all through a launch. A warp runs them once, and in `ops` they do
     /// nothing.
     std::vector<Op> prologue;
-    bool steered_by_data = false;  ///< What it loads can change which accesses it makes.
+    bool steered_by_data = false;      ///< What it loads can change which accesses it makes.
     std::vector<UnsetUse> unset_uses;  ///< By operation. Empty if every register is set before it is read.
 
     static std::size_t index_of(Slot slot) { return slot / slot_bytes; }

@@ -106,8 +106,12 @@ void UndefinedValues::follow_arithmetic(const Op& op, Mask active) {
 }
 
 void UndefinedValues::consume(const Op& op, Mask active) {
-    const std::vector<Slot>& inputs = op.detail->inputs;
-    const bool swaps = op.detail->semantics.update == ptx::AtomicUpdate::cas;
+    std::span<const Slot> inputs = op.detail->inputs;
+    // The time that a wait may sleep changes no result, and libcu++ leaves it unset for the first try.
+    const ptx::Semantics& meaning = op.detail->semantics;
+    if (meaning.operation == Operation::mbarrier && meaning.barrier == ptx::BarrierAction::wait)
+        inputs = inputs.first(2);
+    const bool swaps = meaning.update == ptx::AtomicUpdate::cas;
     for (const Slot& input : inputs) {
         const bool is_first = &input == inputs.data();
         // An atomic on a byte is an atomicCAS on its word, which only carries the other bytes along.
