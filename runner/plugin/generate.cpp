@@ -164,9 +164,10 @@ std::string precision_namespace(const Translation& translation, const FormulaSha
         "[[maybe_unused]] constexpr double exact_result = {} * (exact_sum > output ? exact_sum : output);\n"
         "[[maybe_unused]] constexpr bool keeps_sums_exact = {}, sums_integers_as_floats = {}, has_rounded_factors = "
         "{};\n}}\n",
-        precision_constants(precision, is_bounded ? shape.type.scalar : Scalar::f32), is_bare_sum ? 1 : headroom,
-        keeps_sums_exact, is_bounded && translation.is_call && translation.plugins[0].built_in,
-        is_narrow || reads_bounds);
+        precision_constants(precision,
+                            is_bounded && facts_of(shape.type.scalar).is_float() ? shape.type.scalar : Scalar::f32),
+        is_bare_sum ? 1 : headroom, keeps_sums_exact,
+        is_bounded && translation.is_call && translation.plugins[0].built_in, is_narrow || reads_bounds);
 }
 
 /// The macros and includes that come before the plugins. `code` is all that follows them.
@@ -178,6 +179,10 @@ std::string preamble_for(const Translation& translation, const ExpressionScope& 
     const bool reads_bounds = translation.is_bounded && std::ranges::any_of(translation.buffers, [&](BufferRead use) {
                                   return may_have_bounds(scope, use);
                               });
+    const bool is_floating = facts_of(shape.type.scalar).is_float();
+    const bool is_narrow_integer =
+        !is_floating && facts_of(shape.type.scalar).bytes < 4 && shape.type.scalar != Scalar::boolean;
+    const bool must_fit = shape.is_expected && !shape.baseline && is_narrow_integer;
 
     std::string text = "#line 1 \"runner/formula\"\n";
     for (const auto& [macro, is_defined] : {std::pair("PLUGINS", translation.uses_element()),
@@ -186,6 +191,9 @@ std::string preamble_for(const Translation& translation, const ExpressionScope& 
                                             {"SUMS", has_sums},
                                             {"BOUNDS", translation.is_bounded},
                                             {"READS_BOUNDS", reads_bounds},
+                                            {"WHOLE_RESULT", translation.is_bounded && !is_floating},
+                                            {"JUMPS", translation.has_jumps || !is_floating},
+                                            {"MUST_FIT", must_fit},
                                             {"EXACT_RUN", translation.is_bounded && shape.is_exact_run},
                                             {"TEAMS", shape.teams},
                                             {"SHARES_LINES", shape.shares_lines},

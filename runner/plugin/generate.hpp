@@ -20,7 +20,8 @@ struct FormulaShape {
     bool baseline = false;      ///< For the host, with no range checks.
     bool masked = false;        ///< Only the elements that a `where` selects are computed.
     bool shares_lines = false;  ///< Elements share reductions, as device/line_table.hpp describes.
-    Precision precision;        ///< For an `expect` of floating-point numbers.
+    Precision precision;        ///< For an `expect` that works with floating-point numbers.
+    bool is_expected = false;   ///< It is a whole `expect`.
     bool is_part = false;       ///< Another formula goes on with its values.
     bool is_exact_run = false;  ///< The inputs were chosen so that its sums are exact.
 };

@@ -19,6 +19,9 @@ bool is_integer_type(std::string_view word) {
     return is_one_of(word, {"int", "long", "short", "char", "unsigned", "signed"}) || word.ends_with("_t");
 }
 
+/// Narrower ones are promoted to int.
+bool wraps(Scalar type) { return type == Scalar::u32 || type == Scalar::u64; }
+
 /// Where in an expression some tokens stand.
 struct Surroundings {
     bool is_bounded =
@@ -52,16 +55,19 @@ public:
         : ExpressionTokens(text, scope, search, location), shape_(shape) {}
 
     /// Translation::is_bounded is false if `with_bounds` and the expression has a part that cannot carry one.
-    Translation run(bool with_bounds) {
+    Translation run(bool with_bounds, bool widens) {
         out_.is_bounded = with_bounds;
+        widens_ = widens;
         out_.code = value(0, tokens_.size(), {.is_bounded = with_bounds});
         return std::move(out_);
     }
 
-    /// Whether C++ would work out some of it in float.
-    bool has_floats() const { return has_floats_; }
-
 private:
+    /// A signed overflow has no right value, and would only repeat the kernel's.
+    std::string widened(const std::string& code, Surroundings here) const {
+        return widens_ && !here.in_arguments ? fmt::format("runner::widened({})", code) : code;
+    }
+
     std::string as_bounded(const std::string& code, Surroundings here) {
         if (!here.is_bounded) return code;
         ++bounded_values_;
@@ -120,6 +126,7 @@ private:
         if (tokens_[k].kind == Token::Kind::number) return {number(k, here), k + 1};
         if (is_name(k)) return name(k, here);
         if (here.is_bounded && is_one_of(word(k), {"+", "-", "*", "/", "+=", "-=", "*=", "/="})) ++out_.operations;
+        out_.may_wrap |= word(k) == "<<";
         if (word(k) == "*" && is_one_of(word(k + 1), {")", ">"})) drop_bounds();  // A cast to a pointer.
         return {std::string(word(k)), k + 1};
     }
@@ -128,9 +135,10 @@ private:
         const auto literal = literal_value(word(k));
         if (!literal) return std::string(word(k));
         const std::string code = lift(k, *literal, here).value_or(std::string(word(k)));
-        has_floats_ |= literal->is_single;
+        out_.has_floats |= literal->is_single;
         const bool is_floating = !literal->is_integer() || word(k).find_first_of(".eE") != std::string_view::npos;
         out_.has_doubles |= is_floating && !literal->is_single;
+        out_.may_wrap |= word(k).find_first_of("uUxX") != std::string_view::npos;
         return is_floating ? as_bounded(code, here) : code;
     }
 
@@ -175,8 +183,13 @@ private:
         const ScopeConstant& known = scope_.constants[constant->position];
         out_.constants.insert(constant->position);
         CodePiece identifier{identifier_for(known.name), constant->end};
+        out_.may_wrap |= wraps(known.type.scalar);
+        if (known.type.scalar == Scalar::i32) {
+            const CodePiece whole = with_members(identifier, here);
+            return {widened(whole.code, here), whole.end};
+        }
         if (!facts_of(known.type.scalar).is_float()) return identifier;
-        has_floats_ |= known.type.scalar != Scalar::f64;
+        out_.has_floats |= known.type.scalar != Scalar::f64;
         out_.has_doubles |= known.type.scalar == Scalar::f64;
         const CodePiece number = with_members(identifier, here);
         return {as_bounded(number.code, here), number.end};
@@ -187,8 +200,9 @@ private:
         const bool is_float = function != name;
         ++out_.functions;
         ++bounded_values_;
-        has_floats_ |= is_float;
+        out_.has_floats |= is_float;
         out_.has_doubles |= is_promoted_maths(name);
+        out_.has_jumps |= is_one_of(function, {"floor", "ceil", "trunc", "round", "rint", "nearbyint"});
         out_.has_cancelling_identity |= has_cancelling_identity(function);
         return fmt::format("runner::bounded_maths::{}{}", function,
                            is_float && has_float_form(function) ? "<float>" : "");
@@ -205,6 +219,9 @@ private:
                              name),
                  "name the size in `params`");
         if (manifest::is_index_name(name)) note_position(name);
+        // Such as a cast to an integer, an intrinsic or a macro.
+        out_.may_wrap |= !manifest::is_index_name(name) && bounded_maths_name(name).empty() &&
+                         !is_one_of(name, {"float", "double", "true", "false"});
         for (std::size_t macro = 0; macro < scope_.macros.size(); ++macro) {
             if (scope_.macros[macro].first != name && !scope_.macros[macro].first.starts_with(name + "(")) continue;
             out_.macros.insert(macro);
@@ -219,7 +236,7 @@ private:
         const bool called = word(k + 1) == "(";
         out_.has_doubles |= name == "double" || name.starts_with("M_");
         if (is_one_of(name, {"float", "double"})) {
-            has_floats_ |= name == "float";
+            out_.has_floats |= name == "float";
             ++bounded_values_;
             if (is_one_of(word(k + 1), {"*", "&"})) drop_bounds();
             return {"runner::Bounded", k + 1};
@@ -273,7 +290,7 @@ private:
             return std::ranges::any_of(buffer.members, [&](const ScopeMember& each) { return test(each.type.scalar); });
         };
         if (!has_type([](Scalar type) { return facts_of(type).is_float(); })) here.is_bounded = false;
-        has_floats_ |= has_type([](Scalar type) { return facts_of(type).is_float() && type != Scalar::f64; });
+        out_.has_floats |= has_type([](Scalar type) { return facts_of(type).is_float() && type != Scalar::f64; });
         const bool has_bounds = here.is_bounded && may_have_bounds(scope_, use);
         const bool indexed = is_one_of(word(next), {"[", "("});
         const std::size_t end = indexed ? after(next) : next;
@@ -291,10 +308,13 @@ private:
                                  : fmt::format("{}({})", identifier, index);
         }
         CodePiece read = with_members({element, end}, here);
-        if (!here.is_bounded) return read;
-        ++bounded_values_;
         const bool is_narrow =
             has_type([](Scalar type) { return facts_of(type).is_float() && facts_of(type).bytes < 4; });
+        if (is_narrow && buffer.holds_structs()) read.code = fmt::format("runner::member_value({})", read.code);
+        if (has_type([](Scalar type) { return type == Scalar::i32; })) read.code = widened(read.code, here);
+        out_.may_wrap |= has_type(wraps);
+        if (!here.is_bounded) return read;
+        ++bounded_values_;
         return {fmt::format("runner::bounded_data({}, {})", read.code, is_narrow), read.end};
     }
 
@@ -325,6 +345,7 @@ private:
         const bool is_all = k == 0 && after(open) == tokens_.size();
         const PluginTraits traits = traits_of(plugin);
         out_.is_call |= is_all;
+        out_.may_wrap |= !plugin.built_in;
         out_.has_sums |= traits.bounds_sums && !plugin.is_exact();
         out_.normalises |= plugin.built_in && traits.reduces_lines;
         if (plugin.built_in && is_one_of(plugin.name, {"softmax", "attention"}))
@@ -438,21 +459,27 @@ private:
     Translation out_;
     std::vector<OpenReduction> reductions_;  ///< One for each of `indices_`.
     int calls_ = 0, hoisted_ = 0, bounded_values_ = 0;
-    bool has_floats_ = false;
+    bool widens_ = false;
 };
 
 }  // namespace
 
 Translation translate(const std::string& text, const std::vector<std::int64_t>& shape, const ExpressionScope& scope,
                       PluginSearch& search, const Location& location, std::optional<Scalar> output) {
+    const auto translated = [&](bool with_bounds) {
+        const auto run = [&](bool widens) {
+            return Translator(text, shape, scope, search, location).run(with_bounds, widens);
+        };
+        Translation translation = run(true);
+        return translation.may_wrap ? run(false) : translation;
+    };
     if (output) {
-        Translator translator(text, shape, scope, search, location);
-        Translation translation = translator.run(true);
+        Translation translation = translated(true);
         // Where a formula rounds to float on its way to a double, the kernel is meant to do just the same.
-        const bool rounds_on_purpose = output == Scalar::f64 && translator.has_floats() && !translation.uses_element();
+        const bool rounds_on_purpose = output == Scalar::f64 && translation.has_floats && !translation.uses_element();
         if (translation.is_bounded && !rounds_on_purpose) return translation;
     }
-    return Translator(text, shape, scope, search, location).run(false);
+    return translated(false);
 }
 
 bool may_have_bounds(const ExpressionScope& scope, BufferRead use) {

@@ -41,14 +41,19 @@ struct Translation {
     bool has_reductions = false;  ///< It has a `sum`, `max` or `min` over an index.
     bool is_reduction = false;    ///< It is one such, and nothing more.
     bool shares_lines = false;    ///< Several elements may need the same reduction.
+    /// It has unsigned numbers, a shift to the left, a cast to an integer or code of the user's, so it may be meant to
+    /// wrap, as a hash is. Otherwise its ints are read as 64-bit numbers.
+    bool may_wrap = false;
 
     bool is_bounded = false;  ///< It carries a bound on its rounding error. The members below matter only then.
     bool is_partial = false;  ///< The bound of every element leaves out what some plugin rounds.
     bool has_sums = false;
     bool normalises = false;         ///< It calls a softmax, a norm or attention, which divide by their sums.
     std::set<BufferRead> exponents;  ///< A softmax's argument and attention's queries. As zeros, all weights are 1.
-    bool has_doubles = false;        ///< C++ would work out some of it in double.
+    bool has_floats = false;         ///< C++ would work out some of it in float.
+    bool has_doubles = false;        ///< The same for double.
     bool has_cancelling_identity = false;  ///< See plugin/functions.hpp.
+    bool has_jumps = false;                ///< It rounds to whole numbers, as `floor` does.
     int operations = 0, functions = 0;     ///< Its arithmetic operators, and its calls of maths functions.
 
     /// Whether the code needs a runner::Element.

@@ -90,6 +90,12 @@ std::string key_of(const Step& step) {
     return digest_of_parts(parts);
 }
 
+/// Whether an integer comes from floating-point arithmetic, as in a quantisation. A sum of floats has too wide a bound.
+bool rounding_may_tip(const Translation& translation) {
+    const bool has_fractions = translation.has_floats || translation.has_doubles;
+    return has_fractions && !translation.is_call && !translation.has_sums && !translation.is_partial;
+}
+
 }  // namespace
 
 DataPlan::DataPlan(const Plan& plan, const DataOptions& options, std::vector<std::string>& inputs)
@@ -184,11 +190,12 @@ void DataPlan::add_buffer(std::size_t index) {
 }
 
 void DataPlan::add_expect(ArraySpec& spec, const Field& field, Type type, std::int64_t offset) {
-    if (!facts_of(type.scalar).is_float()) return add_formula(spec, *field.expect, offset, {type});
     const Precision precision = precision_for(plan_, field);
     const bool wants_bounds = type.lanes == 1 && !(field.tolerance.rtol && field.tolerance.atol);
     add_formula(spec, *field.expect, offset, {type, {}, wants_bounds ? std::optional(precision) : std::nullopt});
-    spec.formulas.back().shape.precision = precision;
+    Formula& formula = spec.formulas.back();
+    formula.shape.is_expected = true;
+    formula.shape.precision = facts_of(type.scalar).is_float() || formula.has_bounds() ? precision : Precision();
 }
 
 void DataPlan::defer_bounds(ArraySpec& spec, const Field& field) {
@@ -295,8 +302,10 @@ Formula DataPlan::expression_formula(const ArraySpec& spec, const std::string& t
         return formula;
     }
     const auto output = purpose.precision ? std::optional(purpose.precision->output) : std::nullopt;
-    const Translation& translation = formula.translation =
+    Translation& translation = formula.translation =
         translate(formula.text, spec.shape, scope_, search_, purpose.location, output);
+    if (translation.is_bounded && !facts_of(purpose.type.scalar).is_float() && !rounding_may_tip(translation))
+        translation = translate(formula.text, spec.shape, scope_, search_, purpose.location);
     if (translation.is_call && translation.plugins[0].kind != PluginKind::element)
         formula.kind = translation.plugins[0].kind == PluginKind::host ? FormulaKind::host : FormulaKind::whole_buffer;
     else if (translation.uses_element() && (translation.has_reductions || !translation.buffers.empty()))

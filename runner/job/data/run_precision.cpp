@@ -42,7 +42,10 @@ Precision precision_for(const Plan& plan, const Field& output) {
             if (field.init || is_passed_on) inputs.push_back(field.type.scalar);
         }
     }
-    return precision_of(arithmetic_of_run(plan), output.type.scalar, inputs);
+    if (facts_of(output.type.scalar).is_float())
+        return precision_of(arithmetic_of_run(plan), output.type.scalar, inputs);
+    const bool has_doubles = std::ranges::count(inputs, Scalar::f64) > 0;
+    return precision_of(arithmetic_of_run(plan), has_doubles ? Scalar::f64 : Scalar::f32, inputs);
 }
 
 }  // namespace runner

@@ -130,7 +130,9 @@ std::vector<SummedOutput> outputs_with_wide_sums(Producer& producer) {
         for (std::size_t index = 0; index < buffers[buffer].fields.size(); ++index) {
             const Field& field = buffers[buffer].fields[index];
             const bool has_default = field.expect && !field.tolerance.rtol && !field.tolerance.atol;
-            if (has_default && hidden_terms(producer, {buffer, index}) > 1) outputs.push_back({buffer, index});
+            const bool is_floating = facts_of(field.type.scalar).is_float();
+            if (has_default && is_floating && hidden_terms(producer, {buffer, index}) > 1)
+                outputs.push_back({buffer, index});
         }
     }
     return outputs;

@@ -110,6 +110,7 @@ verify::Rule rule_for(const DataPlan& data_plan, const Formula& reference, const
     const bool is_blind = is_given || !shown.are_all || has_users_plugin(reference);
     const double share = estimated_share(precision, is_blind);
     rule.always_estimates = is_given || !shown.are_all || takes_another_way(kernel, shown) ? 1 : 0;
+    rule.estimates_update = !is_blind && !shown.has_sums && is_explained_by_functions(kernel, shown) ? 1 : 0;
     rule.estimated_share = share + spacing;
     rule.estimated_floor =
         smallest_normal(precision.output) * (kernel.flushes_subnormals && spacing < 0x1p-10 ? 1 : spacing);

@@ -17,6 +17,18 @@ namespace {
 
 bool has_expectation(const Field& field) { return field.expect || field.check; }
 
+/// As a member of a union is, when another is judged.
+bool is_judged_under_another_name(const Field& field, const Buffer& buffer) {
+    if (has_expectation(field)) return false;
+    for (std::int64_t byte = field.offset; byte < field.offset + field.type.bytes(); ++byte) {
+        const auto judges_it = [&](const Field& other) {
+            return has_expectation(other) && other.offset <= byte && byte < other.offset + other.type.bytes();
+        };
+        if (std::ranges::none_of(buffer.fields, judges_it)) return false;
+    }
+    return true;
+}
+
 struct ColumnSum {
     Bytes bytes;      ///< A double or an int64.
     double norm = 0;  ///< The root of the sum of squares.
@@ -93,6 +105,7 @@ Column Verifier::column_of(std::size_t buffer, const Field& field) const {
 void Verifier::add_output(std::size_t buffer, std::size_t index) {
     const Buffer& owner = plan_.buffers[buffer];
     const Field& field = owner.fields[index];
+    if (is_judged_under_another_name(field, owner)) return;
     const BufferSpecs& specs = producer_.data_plan().of(buffer);
     OutputField& output =
         outputs_.emplace_back(OutputField{buffer, index, column_of(buffer, field), has_expectation(field)});

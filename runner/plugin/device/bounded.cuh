@@ -74,6 +74,15 @@ struct Bounded {
         return {value, ::fabs(value) <= DBL_MAX ? error : 0, as_term, unit};
     }
 
+    /// `floor` and its kin take a value that lies just at their jump for exact. One that got there from operands which
+    /// the kernel had to round, as 0.3 * x + 0.7 * x does, is moved off it.
+    static RUNNER_INLINE double off_jumps(double value, Bounded a, Bounded b) {
+#ifdef RUNNER_JUMPS
+        if (2 * value == ::floor(2 * value) && !(a.is_float() && b.is_float())) return value * (1 + 0x1p-52);
+#endif
+        return value;
+    }
+
     friend RUNNER_INLINE Bounded operator+(Bounded a) { return a; }
     friend RUNNER_INLINE Bounded operator-(Bounded a) { return {-a.value, a.error, a.as_term, a.unit}; }
     friend RUNNER_INLINE Bounded operator+(Bounded x, Bounded y) {
@@ -81,13 +90,14 @@ struct Bounded {
         // The kernel may add in another order, so the operands count, and not only the result.
         const double each = a.unit < precision::operation ? a.unit : precision::operation;
         const double reordered = (each + 2 * b.as_term) * a.size() + (each + 2 * a.as_term) * b.size();
-        return rounded(a.value + b.value, a.error + b.error + reordered, a.as_term + b.as_term, a.unit);
+        return rounded(off_jumps(a.value + b.value, a, b), a.error + b.error + reordered, a.as_term + b.as_term,
+                       a.unit);
     }
     friend RUNNER_INLINE Bounded operator-(Bounded a, Bounded b) { return a + -b; }
     friend RUNNER_INLINE Bounded operator*(Bounded x, Bounded y) {
         const Bounded a = x.in_unit(y.unit), b = y.in_unit(x.unit);
         const double carried = a.error * (b.size() + b.error) + b.error * a.size();
-        return rounded(a.value * b.value, carried, a.as_term + b.as_term, a.unit);
+        return rounded(off_jumps(a.value * b.value, a, b), carried, a.as_term + b.as_term, a.unit);
     }
     friend RUNNER_INLINE Bounded operator/(Bounded x, Bounded y) {
         const Bounded a = x.in_unit(y.unit), b = y.in_unit(x.unit);
@@ -172,13 +182,36 @@ RUNNER_INLINE auto choose(Condition condition, Yes yes, No no) {
     }
 }
 
+RUNNER_INLINE frame::Bound rounded_up(double error) { return (bits_of(error) + 0xffffffffffffull) >> 48; }
+
 /// What the verifier is told of a right value that was stored as `stored`.
 RUNNER_INLINE frame::Bound bound_for(Bounded right, double stored, bool is_partial) {
+#ifdef RUNNER_SUMS
     const bool is_exact = right.error == 0 && stored == right.value;
+#else
+    // A float that is only copied to a narrow type has one nearest value there.
+    const bool is_exact = right.error == 0 && (stored == right.value || right.is_float());
+#endif
     // The kernel's result and the right one are each rounded to the buffer's type.
     const double error = is_exact ? 0 : right.error + 2 * precision::storage * right.size() + precision::least_stored;
     if (!(error < 0x1p1023)) return frame::partial_bound;
-    return (bits_of(error) + 0xffffffffffffull) >> 48 | (is_partial ? frame::partial_bound : 0);
+    return rounded_up(error) | (is_partial ? frame::partial_bound : 0);
 }
+
+#ifdef RUNNER_WHOLE_RESULT
+/// The same for a value that is cut to an integer. That is exact, unless rounding could tip it.
+RUNNER_INLINE frame::Bound bound_for_whole(Bounded right) {
+    const double whole = ::trunc(right.value);
+    const double reach = ::fmax(::trunc(right.value + right.error) - whole, whole - ::trunc(right.value - right.error));
+    // Arithmetic on a value that is whole already moves it by no fraction.
+    const double error = whole == right.value ? ::floor(right.error) : reach;
+    return error < 0x1p1023 ? rounded_up(error) : 0;
+}
+RUNNER_INLINE frame::Bound bound_for_whole(Condition right) { return rounded_up(right.is_close); }
+template <class T>
+RUNNER_INLINE frame::Bound bound_for_whole(T) {
+    return 0;
+}
+#endif
 
 }  // namespace runner

@@ -20,11 +20,16 @@ __device__ __forceinline__ bool are_exact_whole_numbers(const Rule& rule, double
     return got == floor(got) && right == floor(right) && fabs(right) * rule.spacing < 0.25;
 }
 
+/// What the launch was to add to an element. It is 0 if the buffer had no contents.
+__device__ __forceinline__ double update_of(const ColumnComparison& c, Index offset, double right) {
+    return c.before ? right - value_of(load(c.before + offset, c.format.bytes), c.format) : 0;
+}
+
 /// Whether half of the right value or of its update is missing, or the value is another whole number.
 __device__ __forceinline__ bool is_lost(const ColumnComparison& c, Index offset, double got, double right) {
     const double error = fabs(got - right);
     if (error <= 2 * c.rule.spacing * fabs(right) || fmax(error, fabs(right)) <= c.rule.residue) return false;
-    const double update = c.before ? right - value_of(load(c.before + offset, c.format.bytes), c.format) : 0;
+    const double update = update_of(c, offset, right);
     if (update != 0 && 2 * error >= fabs(update)) return true;
     return (fabs(right) > c.rule.residue && 2 * error >= fabs(right)) || are_exact_whole_numbers(c.rule, got, right);
 }
@@ -60,7 +65,9 @@ __device__ __forceinline__ double excess(const ColumnComparison& c, Index index,
     const double given = rule.atol + rule.rtol * size;
     double allowed = given + error_in(bound);
     if (error > allowed && (rule.always_estimates || bound & partial_bound)) {
-        allowed = given + fmax(rule.estimated_floor, rule.estimated_share * size);
+        const bool is_update = rule.estimates_update && c.before;
+        const double scale = is_update ? fmin(size, fabs(update_of(c, offset, right)) + 0.1 * size) : size;
+        allowed = given + fmax(rule.estimated_floor, rule.estimated_share * scale);
         if (error <= allowed && !is_lost(c, offset, got, right)) {
             // The errors of large values say nothing of what cancellation does to small ones.
             if (error > rule.estimated_share * size || c.before) seen.noise_floor = fmax(seen.noise_floor, error);

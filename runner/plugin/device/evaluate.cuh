@@ -6,6 +6,8 @@
 //   RUNNER_TEAMS         a block takes an element      RUNNER_SHARES_LINES  elements share reductions
 //   RUNNER_SUMS          it may add up terms           RUNNER_BOUNDS        it bounds each element's rounding error
 //   RUNNER_READS_BOUNDS  it reads such a reference     RUNNER_EXACT_RUN     its sums are meant to be exact
+//   RUNNER_WHOLE_RESULT  it has bounds, for integers   RUNNER_MUST_FIT      its floats must fit narrow integers
+//   RUNNER_JUMPS         it rounds to whole numbers
 #pragma once
 
 #include "runner/tensor.cuh"
@@ -56,9 +58,36 @@ RUNNER_INLINE Value<T> unchecked_element_of(const Tensor<T>& tensor, Index index
     return Value<T>(tensor.data[index]);
 }
 
+template <class T>
+RUNNER_INLINE Value<T> member_value(const T& member) {
+    return Value<T>(member);
+}
+template <class T>
+RUNNER_INLINE T widened(T value) {
+    return value;
+}
+RUNNER_INLINE long long widened(int value) { return value; }
+
+/// C++ defines how a whole number wraps, and a GPU saturates a float for 32 bits or more. Into fewer, a float wraps as
+/// it does in a kernel that forgot to clamp it.
+template <class T, class V>
+RUNNER_INLINE bool fits(V value) {
+    if constexpr (V(0.5) != V(0) && V(0.5) != V(1)) {
+        constexpr bool is_signed = T(-1) < 0;
+        constexpr int end = 1 << (8 * sizeof(T) - is_signed), least = is_signed ? -end : 0;
+        return value > least - 1 && value < end;
+    }
+    return true;
+}
+
 /// Half, bfloat16 and fp8 convert by way of float.
 template <class T, class V>
 RUNNER_INLINE T convert(V value) {
+#ifdef RUNNER_MUST_FIT
+    require(fits<T>(Value<V>(value)),
+            "a right value does not fit the buffer's type. Widen that, clamp the value, or "
+            "cast it if it is meant to wrap");
+#endif
     if constexpr (sizeof(Value<T>) != sizeof(T) || sizeof(Value<V>) != sizeof(V))
         return T(float(value));
     else
@@ -132,10 +161,18 @@ RUNNER_INLINE void evaluate(const Word* words, Scratchpad* pad, Function formula
 
         T* out = reinterpret_cast<T*>(pointer_from<char>(words[frame::result]) + index * stride);
 #ifdef RUNNER_BOUNDS
-        const Bounded right = formula(at);
+        const auto result = formula(at);
         if (!stores) continue;
-        const T stored = *out = convert<T>(right.value);
+        const Bounded right = result;
         frame::Bound* bounds = pointer_from<frame::Bound>(words[frame::bounds]);
+#ifdef RUNNER_WHOLE_RESULT
+        if constexpr (is_bounded<decltype(+result)>)
+            *out = convert<T>(right.value);
+        else
+            *out = convert<T>(+result);
+        bounds[index] = bound_for_whole(result);
+#else
+        const T stored = *out = convert<T>(right.value);
         bool is_partial = false;
 #ifdef RUNNER_PLUGINS
         is_partial = pad->is_partial;
@@ -144,6 +181,7 @@ RUNNER_INLINE void evaluate(const Word* words, Scratchpad* pad, Function formula
         report_hidden_terms(bounds, pad->most_hidden_terms, at.size);
 #endif
         bounds[index] = bound_for(right, Value<T>(stored), is_partial);
+#endif
 #else
 #ifdef RUNNER_VECTORS_USED
         if constexpr (lanes_in<decltype(formula(at))> != 0) {

@@ -21,6 +21,9 @@ struct Rule {
     /// value and a floor. An element gets it if it has no whole bound, or if `always_estimates`.
     double estimated_share, estimated_floor;
     int always_estimates;
+    /// In place, the share is of the update and of a tenth of the value. The hidden roundings are then those of maths
+    /// functions, and a small update must not get lost in them.
+    int estimates_update;
     /// The estimate may cover a value or an update that is lost, or one whole number for another, unless this is set.
     int lost_is_wrong;
     double residue;  ///< Up to this, a right value is the reference's own rounding of zero, and cannot be lost.

@@ -1,0 +1,118 @@
+// Right values at the edges of their types: overflow, conversion and quantisation.
+#include <fmt/core.h>
+
+#include "support/verdicts.hpp"
+
+namespace runner::test {
+namespace {
+
+/// `y[i] = statement` over 4,096 elements of `x`.
+struct ElementJob {
+    std::string in, out, init, expect;
+
+    Result run(const std::string& value, const std::string& declarations = "") const {
+        const Scratch scratch;
+        scratch.write("k.cu", fmt::format("#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n{}\n"
+                                          "__global__ void k(const {}* x, {}* y) {{\n"
+                                          "    const int i = blockIdx.x * 128 + threadIdx.x;\n    y[i] = {};\n}}",
+                                          declarations, in, out, value));
+        return run_manifest(scratch.write("job.yaml", fmt::format("source: k.cu\ngridDim: 32\nblockDim: 128\nargs:\n"
+                                                                  "  - {{name: x, shape: 4096, init: \"{}\"}}\n"
+                                                                  "  - {{name: y, shape: 4096, expect: \"{}\"}}\n",
+                                                                  init, expect)),
+                            {"--no-fix"});
+    }
+};
+
+}  // namespace
+
+TEST_CASE("right values: a reference does not repeat a kernel's signed overflow") {
+    const ElementJob square{"int", "long long", "randint(0, 100000)", "x[i] * x[i]"};
+    check_passes(square.run("(long long)x[i] * x[i]"));
+    check_raises(square.run("x[i] * x[i]"), Code::mismatch);
+
+    const ElementJob mean{"int", "int", "randint(0, 2000000000)", "(x[i] + x[0]) / 2"};
+    check_passes(mean.run("((long long)x[i] + x[0]) / 2"));
+    check_raises(mean.run("(x[i] + x[0]) / 2"), Code::mismatch);
+}
+
+TEST_CASE("right values: a float that does not fit a narrow integer is refused, and whole numbers wrap") {
+    const ElementJob unclamped{"float", "signed char", "normal()", "rintf(x[i] * 100)"};
+    check_raises(unclamped.run("(int)rintf(x[i] * 100)"), Code::manifest, "does not fit");
+    const ElementJob clamped{"float", "signed char", "normal()", "clamp(rintf(x[i] * 100), -128, 127)"};
+    check_passes(clamped.run("max(-128, min(127, (int)rintf(x[i] * 100)))"));
+    check_raises(clamped.run("(int)rintf(x[i] * 100)"), Code::mismatch);
+
+    for (const char* wrapping : {"x[i] * 2654435761u >> 7", "(x[i] << 24) >> 24", "int(x[i] * 100003ll)"})
+        check_passes(ElementJob{"int", "int", "randint(0, 100000)", wrapping}.run(wrapping));
+    check_passes(ElementJob{"int", "unsigned char", "randint(0, 100000)", "x[i] + 1"}.run("x[i] + 1"));
+}
+
+TEST_CASE("right values: an integer may differ only where rounding could tip it") {
+    // Each quotient is within rounding of a half.
+    const ElementJob ties{"float", "short", "(i + 0.5) * 0.03", "rint(x[i] / 0.03f) + 3"};
+    check_passes(ties.run("rintf(x[i] / 0.03f) + 3"));
+    check_passes(ties.run("rintf(x[i] * (1 / 0.03f)) + 3"));
+
+    const ElementJob quantised{"float", "signed char", "uniform(-3, 3)", "rint(x[i] / 0.03f) + 3"};
+    for (const char* wrong : {"rintf(x[i] / 0.03f) + 2", "rintf(x[i] / 0.03f) + 4", "truncf(x[i] / 0.03f) + 3"})
+        check_raises(quantised.run(wrong), Code::mismatch);
+
+    const ElementJob grey{"unsigned char", "unsigned char", "i % 256", "0.299 * x[i] + 0.587 * x[i] + 0.114 * x[i]"};
+    check_passes(grey.run("0.299f * x[i] + 0.587f * x[i] + 0.114f * x[i]"));
+
+    const ElementJob root{"float", "int", "i", "floor(sqrt(x[i]))"};
+    check_passes(root.run("sqrtf(x[i])"));
+    check_raises(root.run("fmaxf(ceilf(sqrtf(x[i])) - 1, 0)"), Code::mismatch);
+    check_raises(ElementJob{"float", "int", "i", "rint(x[i] * 0.5f)"}.run("roundf(x[i] * 0.5f)"), Code::mismatch);
+}
+
+TEST_CASE("right values: a copy to a narrow type must round to the nearest") {
+    const ElementJob copy{"float", "__nv_bfloat16", "normal()", "x[i]"};
+    check_passes(copy.run("__float2bfloat16_rn(x[i])"));
+    check_raises(copy.run("__float2bfloat16_rz(x[i])"), Code::mismatch);
+}
+
+TEST_CASE("right values: narrow members of a struct are read as float") {
+    const ElementJob block{"Block", "float", "uniform(1, 9)", "x[i].scale * x[i].count + x[i].scale * x[i].scale"};
+    check_passes(block.run("float(x[i].scale) * (x[i].count + float(x[i].scale))",
+                           "struct Block { half scale; signed char count; };"));
+}
+
+TEST_CASE("right values: a small term of an update in place cannot hide behind maths functions") {
+    const auto run = [](const char* decay) {
+        const Scratch scratch;
+        scratch.write("k.cu", fmt::format("__global__ void k(float* p, const float* g, float b, float t) {{ int i = "
+                                          "threadIdx.x; p[i] -= 3e-4f * (g[i] / (1 - powf(b, t)) + {} * p[i]); }}",
+                                          decay));
+        return run_manifest(scratch.write("job.yaml", R"yaml(
+source: k.cu
+gridDim: 1
+blockDim: 512
+args:
+  - {name: p, shape: 512, init: "normal()", expect: "p[i] - 3e-4 * (g[i] / (1 - pow(b, t)) + 0.01 * p[i])"}
+  - {name: g, shape: 512, init: "normal()"}
+  - {name: b, value: 0.9}
+  - {name: t, value: 10}
+)yaml"),
+                            {"--no-fix"});
+    };
+    check_passes(run("0.01f"));
+    check_raises(run("0"), Code::mismatch);
+}
+
+TEST_CASE("right values: one member of a union verifies the others that it covers") {
+    const auto run = [](const char* other) {
+        const Scratch scratch;
+        scratch.write("k.cu", fmt::format("union U {{ float f; {} k; }};\n"
+                                          "__global__ void k(U* y) {{ y->k = 0; y->f = 2; }}",
+                                          other));
+        return run_manifest(scratch.write("job.yaml",
+                                          "{source: k.cu, gridDim: 1, blockDim: 1, args: [{name: y, shape: 1, fields: "
+                                          "{f: {expect: 2}}}]}"));
+    };
+    check_passes(run("int"));
+    CHECK(run("long long").status == Status::unverified);
+}
+
+}  // namespace runner::test
