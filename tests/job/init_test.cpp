@@ -36,6 +36,17 @@ void check_draft(std::string_view source, std::initializer_list<const char*> par
 
 }  // namespace
 
+TEST_CASE("init: a draft says where it departs from a bad launch in the source") {
+    const std::string kernel =
+        "__global__ void k(float* d) { extern __shared__ float s[]; s[threadIdx.x] = d[threadIdx.x]; __syncthreads(); "
+        "d[threadIdx.x] = s[blockDim.x - 1 - threadIdx.x]; }\n";
+    const auto launched = [&](const char* launch) { return kernel + "int main() { k<<<" + launch + ">>>(0); }"; };
+    check_draft(launched("1, 4096, 4096 * sizeof(float)"), {"--block 4096,1,1"});
+    check_draft(launched("1, 64, 64"), {"the kernel touched 256", "--shared 64"});
+    check_draft(launched("1, 64"), {"--shared 0"});
+    CHECK_FALSE(contains(Drafted(launched("1, 64, 64 * sizeof(float)")).text, "The source"));
+}
+
 TEST_CASE("init: a product gets its shapes, and passes once it has an expect") {
     Drafted draft(R"(__global__ void gemm(float* A, float* B, float* C, int M, int N, int K) {
         int row = blockIdx.y * blockDim.y + threadIdx.y, col = blockIdx.x * blockDim.x + threadIdx.x;

@@ -188,6 +188,24 @@ private:
         }
     }
 
+    /// The source's own launch may be the very bug that the user is after, and a draft that runs would hide it.
+    std::string departure_from_source(const DraftFit& fit) const {
+        const OwnLaunch& own = subject_.own;
+        if (!own.block) return {};
+        if (const Dim3& block = *own.block; block != fit.setup.block)
+            return fmt::format("# The source launches blocks of {}. To try those, run with --block {},{},{}.\n",
+                               to_string(block), block.x, block.y, block.z);
+        const bool needs_shared = subject_.program.kernels[0].facts.uses_dynamic_shared && fit.shared_bytes.is_exact;
+        // With a size in it, the source's own sizes may need less than the draft's.
+        if (!needs_shared || !fit.shared_bytes.factors.empty() || !own.shared_bytes) return {};
+        const std::int64_t touched = fit.shared_bytes.at(fit.setup.sizes);
+        if (*own.shared_bytes >= touched) return {};
+        return fmt::format(
+            "# The source gives {0} bytes of dynamic shared memory, and the kernel touched {1}. To try that, run with "
+            "--shared {0}.\n",
+            *own.shared_bytes, touched);
+    }
+
     std::string heading(const FitSearch& search, const DraftFit& fit, const std::optional<Finding>& failure) const {
         if (failure && failure->code == Code::unsupported_instruction)
             return fmt::format("# The shapes and the launch are guesses: the CPU device stopped with {}.\n",
@@ -214,7 +232,7 @@ private:
             if (guess.empty()) guess.emplace_back("another grid");
             text += fmt::format("# With {} the kernel raised {}.\n", join(guess, ", "), comment_on(error));
         }
-        return text;
+        return text + departure_from_source(fit);
     }
 
     const InitRequest& request_;

@@ -134,6 +134,10 @@ std::optional<OwnLaunch> read_launch(const Source& source, const Declaration& ke
     if (configuration.size() < 2) return std::nullopt;
     launch.grid = constants.axes_of(configuration[0]);
     launch.block = constants.axes_of(configuration[1]);
+    if (configuration.size() < 3)
+        launch.shared_bytes = 0;
+    else if (const auto bytes = constants.value_of(configuration[2]); bytes && bytes->is_integer())
+        launch.shared_bytes = static_cast<std::int64_t>(to_double(bytes->number));
 
     const std::size_t close = closing(rest, end + 1);
     const std::vector<Tokens> arguments = split_list(rest.subspan(end + 2, close - end - 2));
