@@ -31,6 +31,21 @@ std::vector<bool> unset_registers_of(const FlatKernel& kernel, std::span<const S
     return ptx::find_unset_registers(steps, kernel.register_bits.size() + 1);
 }
 
+/// A struct's padding is a register that nothing ever sets, and that is only packed, shuffled and stored. Marks know no
+/// bytes, so it would have every block flagged.
+void leave_out_padding(std::vector<bool>& is_unset, std::span<const Statement> statements) {
+    std::vector<bool> is_variable(is_unset.size());
+    for (const Statement& statement : statements) {
+        for (const std::size_t result : statement.results) is_variable[result] = true;
+        const bool packs = statement.meaning.operation == ptx::Operation::move &&
+                           statement.instruction.operands.at(1).kind == ptx::Operand::Kind::vector;
+        if (packs || statement.meaning.is({ptx::Operation::shuffle, ptx::Operation::store})) continue;
+        for (const std::size_t source : statement.sources) is_variable[source] = true;
+    }
+    for (std::size_t number = 0; number < is_unset.size(); ++number)
+        if (!is_variable[number]) is_unset[number] = false;
+}
+
 bool passes_marks_on(const Statement& statement) {
     return statement.meaning.operation == ptx::Operation::shuffle ||
            ptx::only_computes(statement.instruction, statement.meaning);
@@ -144,7 +159,8 @@ private:
 }  // namespace
 
 bool add_unset_marks(FlatKernel& kernel, std::span<const Statement> statements) {
-    const std::vector<bool> is_unset = unset_registers_of(kernel, statements);
+    std::vector<bool> is_unset = unset_registers_of(kernel, statements);
+    leave_out_padding(is_unset, statements);
     if (std::ranges::count(is_unset, true) == 0) return false;
     MarkWriter(kernel, statements, is_unset).write();
     return true;

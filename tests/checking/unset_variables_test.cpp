@@ -52,6 +52,9 @@ TEST_CASE("unset variables: one may be copied and computed with, if the result i
          "19"},
         {"int v; if (t < n) v = a[t]; __syncthreads(); out[t] = t < n ? 2 * v : 0;", "i1 < 20 ? 2 * i1 + 2 : 0"},
         {"int v; if (t == 0) v = a[n]; out[t] = __shfl_sync(~0u, v, 0) + t;", "21 + i1"},
+        {"int v; if (t < n) v = a[t]; int sum = v; for (int d = 1; d < 32; d *= 2) { int up = __shfl_up_sync(~0u, sum, "
+         "d); if (t >= d) sum += up; } out[t] = t <= n ? sum - v : 0;",
+         "i1 <= 20 ? i1 * (i1 + 1) / 2 : 0"},
         {"out[t] = first_above(a, n, 3) + first_above(a, n, 5);", "8"},
     };
     for (const UnsetCase& each : cases) {

@@ -94,9 +94,22 @@ void UndefinedValues::end_detours(const Op& op, Mask reached) {
     detours_.erase(ending, detours_.end());
 }
 
+// CUB takes `inclusive - own` for an exclusive sum of integers, and the items past a tile's end may be unset.
+Mask UndefinedValues::lanes_that_cancel(const Op& op, Mask lanes) const {
+    if (op.flow != Flow::sum || op.detail->semantics.operation != Operation::subtract) return 0;
+    Mask cancelling = 0;
+    for (int lane : Lanes(lanes & lanes_of(op.in[0]) & lanes_of(op.in[1]))) {
+        const UndefinedOrigin &a = at(op.in[0], lane).origin, &b = at(op.in[1], lane).origin;
+        const bool is_one_variable = a.op == b.op && a.thread == b.thread && a.reason == b.reason;
+        if (is_one_variable && a.reason == UndefinedOrigin::Reason::unset_register) cancelling |= lane_bit[lane];
+    }
+    return cancelling;
+}
+
 void UndefinedValues::follow_arithmetic(const Op& op, Mask active) {
     Mask affected = 0;
     for (const Slot input : op.detail->inputs) affected |= lanes_of(input) & active;
+    affected &= ~lanes_that_cancel(op, affected);
     if (affected != 0) {
         const std::array<Undefined, warp_size> results = undefined_results(op, warp_, affected);
         for (const Slot output : op.detail->outputs)

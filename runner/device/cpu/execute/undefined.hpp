@@ -65,6 +65,7 @@ private:
 
     void follow_guard(const Op& op, Mask reached);
     void end_detours(const Op& op, Mask reached);
+    Mask lanes_that_cancel(const Op& op, Mask lanes) const;
     void follow_arithmetic(const Op& op, Mask active);
     void consume(const Op& op, Mask active);
     void set_lanes(Slot slot, Mask lanes);
