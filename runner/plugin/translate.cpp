@@ -126,7 +126,7 @@ private:
         if (tokens_[k].kind == Token::Kind::number) return {number(k, here), k + 1};
         if (is_name(k)) return name(k, here);
         if (here.is_bounded && is_one_of(word(k), {"+", "-", "*", "/", "+=", "-=", "*=", "/="})) ++out_.operations;
-        out_.may_wrap |= word(k) == "<<";
+        out_.may_wrap |= is_one_of(word(k), {"<<", ">>", "^", "&", "|"});
         if (word(k) == "*" && is_one_of(word(k + 1), {")", ">"})) drop_bounds();  // A cast to a pointer.
         return {std::string(word(k)), k + 1};
     }

@@ -41,7 +41,7 @@ struct Translation {
     bool has_reductions = false;  ///< It has a `sum`, `max` or `min` over an index.
     bool is_reduction = false;    ///< It is one such, and nothing more.
     bool shares_lines = false;    ///< Several elements may need the same reduction.
-    /// It has unsigned numbers, a shift to the left, a cast to an integer or code of the user's, so it may be meant to
+    /// It has unsigned numbers, an operator on bits, a cast to an integer or code of the user's, so it may be meant to
     /// wrap, as a hash is. Otherwise its ints are read as 64-bit numbers.
     bool may_wrap = false;
 

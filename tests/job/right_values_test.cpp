@@ -43,7 +43,8 @@ TEST_CASE("right values: a float that does not fit a narrow integer is refused, 
     check_passes(clamped.run("max(-128, min(127, (int)rintf(x[i] * 100)))"));
     check_raises(clamped.run("(int)rintf(x[i] * 100)"), Code::mismatch);
 
-    for (const char* wrapping : {"x[i] * 2654435761u >> 7", "(x[i] << 24) >> 24", "int(x[i] * 100003ll)"})
+    for (const char* wrapping :
+         {"x[i] * 2654435761u >> 7", "(x[i] << 24) >> 24", "(x[i] * 1664525 + 1) >> 8", "int(x[i] * 100003ll)"})
         check_passes(ElementJob{"int", "int", "randint(0, 100000)", wrapping}.run(wrapping));
     check_passes(ElementJob{"int", "unsigned char", "randint(0, 100000)", "x[i] + 1"}.run("x[i] + 1"));
 }
@@ -70,6 +71,7 @@ TEST_CASE("right values: an integer may differ only where rounding could tip it"
 TEST_CASE("right values: a copy to a narrow type must round to the nearest") {
     const ElementJob copy{"float", "__nv_bfloat16", "normal()", "x[i]"};
     check_passes(copy.run("__float2bfloat16_rn(x[i])"));
+    check_passes(copy.run("__float2bfloat16_rn(__half2float(__float2half_rn(x[i] * 1024)) / 1024)"));
     check_raises(copy.run("__float2bfloat16_rz(x[i])"), Code::mismatch);
 }
 

@@ -30,6 +30,13 @@ RUNNER_INLINE Word bits_of(double x) {
     return bits;
 }
 
+/// The largest that is not above its size.
+RUNNER_INLINE double power_of_two_in(double x) {
+    const Word exponent = bits_of(x) & 0x7ffull << 52;
+    memcpy(&x, &exponent, sizeof x);
+    return x;
+}
+
 /// The outcome of a comparison.
 struct Condition {
     bool holds;
@@ -189,8 +196,11 @@ RUNNER_INLINE frame::Bound bound_for(Bounded right, double stored, bool is_parti
 #ifdef RUNNER_SUMS
     const bool is_exact = right.error == 0 && stored == right.value;
 #else
-    // A float that is only copied to a narrow type has one nearest value there.
-    const bool is_exact = right.error == 0 && (stored == right.value || right.is_float());
+    // A float that is only copied to a narrow type has one nearest value there. Near a tie, a kernel that rounds twice
+    // or away from zero may take the other.
+    const double half_spacing = precision::storage * power_of_two_in(right.value);
+    const bool has_one_nearest = right.is_float() && ::fabs(stored - right.value) < 0.875 * half_spacing;
+    const bool is_exact = right.error == 0 && (stored == right.value || has_one_nearest);
 #endif
     // The kernel's result and the right one are each rounded to the buffer's type.
     const double error = is_exact ? 0 : right.error + 2 * precision::storage * right.size() + precision::least_stored;

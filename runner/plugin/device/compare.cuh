@@ -66,7 +66,7 @@ __device__ __forceinline__ double excess(const ColumnComparison& c, Index index,
     double allowed = given + error_in(bound);
     if (error > allowed && (rule.always_estimates || bound & partial_bound)) {
         const bool is_update = rule.estimates_update && c.before;
-        const double scale = is_update ? fmin(size, fabs(update_of(c, offset, right)) + 0.1 * size) : size;
+        const double scale = is_update ? fmin(size, fabs(update_of(c, offset, right)) + 0.25 * size) : size;
         allowed = given + fmax(rule.estimated_floor, rule.estimated_share * scale);
         if (error <= allowed && !is_lost(c, offset, got, right)) {
             // The errors of large values say nothing of what cancellation does to small ones.

@@ -75,7 +75,7 @@ RUNNER_INLINE bool fits(V value) {
     if constexpr (V(0.5) != V(0) && V(0.5) != V(1)) {
         constexpr bool is_signed = T(-1) < 0;
         constexpr int end = 1 << (8 * sizeof(T) - is_signed), least = is_signed ? -end : 0;
-        return value > least - 1 && value < end;
+        return !(value <= least - 1 || value >= end);  // NaN becomes 0.
     }
     return true;
 }

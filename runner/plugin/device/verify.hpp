@@ -21,8 +21,8 @@ struct Rule {
     /// value and a floor. An element gets it if it has no whole bound, or if `always_estimates`.
     double estimated_share, estimated_floor;
     int always_estimates;
-    /// In place, the share is of the update and of a tenth of the value. The hidden roundings are then those of maths
-    /// functions, and a small update must not get lost in them.
+    /// In place, the share is of the update and of a quarter of the value, which each rounding can touch only once. A
+    /// small update must not get lost in what is allowed for the maths functions that lead to it.
     int estimates_update;
     /// The estimate may cover a value or an update that is lost, or one whole number for another, unless this is set.
     int lost_is_wrong;
