@@ -10,7 +10,7 @@ namespace {
 
 int fuzz(const Arguments& arguments) {
     constexpr double default_seconds = 10;
-    const SearchBudget budget = budget_from(arguments, "cases").value_or(SearchBudget{.seconds = default_seconds});
+    const BudgetOption budget = budget_from(arguments, "cases").value_or(BudgetOption{.seconds = default_seconds});
     FuzzRequest request{.pattern = job_from(arguments, Mode::run),
                         .machine = machine_from(arguments),
                         .shard = shard_from(arguments),

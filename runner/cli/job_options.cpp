@@ -137,13 +137,13 @@ std::optional<Shard> shard_from(const Arguments& arguments) {
     return Shard{static_cast<int>(*index), static_cast<int>(*count)};
 }
 
-std::optional<SearchBudget> budget_from(const Arguments& arguments, std::string_view counted_things) {
+std::optional<BudgetOption> budget_from(const Arguments& arguments, std::string_view counted_things) {
     const auto text = arguments.value("budget");
     if (!text) return std::nullopt;
     const double time = finite_number(text->substr(0, text->size() - 1)).value_or(0) * seconds_in_unit_of(*text);
     const std::uint64_t count = whole_number(*text).value_or(0);
-    if (time > 0) return SearchBudget{.seconds = time};
-    if (count > 0) return SearchBudget{.count = count};
+    if (time > 0) return BudgetOption{.seconds = time};
+    if (count > 0) return BudgetOption{.count = count};
     refuse_value("budget", *text, fmt::format("a number of {}, or a time such as 90s, 5m or 2h", counted_things));
 }
 

@@ -26,13 +26,13 @@ SuiteRequest suite_from(const Arguments& arguments, Mode mode);
 ManifestList one_manifest_from(const Arguments& arguments, std::string_view command);
 
 /// One of the two is set.
-struct SearchBudget {
+struct BudgetOption {
     std::optional<std::size_t> count;
     std::optional<double> seconds;
 };
 
 /// --budget, if it is given. `counted_things` are what a number counts: "cases".
-std::optional<SearchBudget> budget_from(const Arguments& arguments, std::string_view counted_things);
+std::optional<BudgetOption> budget_from(const Arguments& arguments, std::string_view counted_things);
 
 [[noreturn]] void refuse_value(const std::string& option, const std::string& value, std::string_view wanted,
                                const std::string& help = {});

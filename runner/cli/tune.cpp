@@ -15,7 +15,7 @@ int tune(const Arguments& arguments) {
                           .fresh = arguments.has("fresh")};
     const ManifestList list = one_manifest_from(arguments, "tune");
     request.pattern.manifest = ManifestFile(list.manifests.at(0));
-    const SearchBudget budget = budget_from(arguments, "configurations").value_or(SearchBudget());
+    const BudgetOption budget = budget_from(arguments, "configurations").value_or(BudgetOption());
     request.most_configurations = budget.count.value_or(request.most_configurations);
     request.most_seconds = budget.seconds;
     CommandOutput output(arguments);
