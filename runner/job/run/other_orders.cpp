@@ -15,11 +15,9 @@ namespace {
 // cannot, such as matrix products.
 constexpr std::int64_t most_reordered_instructions = 4'000'000, most_reordered_bytes = 16 << 20;
 constexpr double most_reordered_warps = 1 << 16, most_reordered_seconds = 1;
-// With the checkers, an order costs as much as the first run did, and late signals make waits spin for longer.
-constexpr double most_checked_warps = 2048;
+// Late signals are run with the checkers, and make waits spin for longer.
+constexpr double most_warps_with_late_signals = 2048;
 constexpr std::int64_t most_instructions_with_late_signals = 1'000'000;
-
-bool is_small_enough_to_check(const Plan& plan) { return warps_of(plan) <= most_checked_warps; }
 
 bool is_small_enough_to_reorder(const DataPlan& data_plan, const RunOutcome& outcome) {
     const MemoryNeed need = memory_need(data_plan, ArrayStore());
@@ -123,7 +121,7 @@ bool is_fault_of_kernel(const Finding& finding) {
 /// did not get to a verdict.
 std::optional<OrderTrial> try_order(DeviceSession& session, LoadedPlan& first, WarpOrder order) {
     ReorderedRun run(first.workspace, order);
-    Outcome launched = run.launch(is_small_enough_to_check(first.producer.data_plan().plan()));
+    Outcome launched = run.launch(order == WarpOrder::late_signals);
     OrderTrial trial{order, std::move(launched.findings)};
     std::erase_if(trial.faults, std::not_fn(is_fault_of_kernel));
     if (!trial.faults.empty()) return trial;
@@ -184,10 +182,11 @@ void compare_orders(DeviceSession& session, LoadedPlan& first, RunOutcome& outco
         session.device->label().is_gpu() ? try_order(session, first, WarpOrder::rising) : OrderTrial{};
     if (!rising) return;
 
+    const double warps = warps_of(first.producer.data_plan().plan());
     std::vector<Finding> faults;
     for (const auto& [order, check] :
          {std::pair(WarpOrder::falling, "atomic-order"), std::pair(WarpOrder::late_signals, "late-signals")}) {
-        if (order == WarpOrder::late_signals && !is_small_enough_to_check(first.producer.data_plan().plan())) break;
+        if (order == WarpOrder::late_signals && warps > most_warps_with_late_signals) break;
         std::optional<OrderTrial> other = try_order(session, first, order);
         if (!other) continue;
         outcome.checks.emplace_back(check);

@@ -286,7 +286,10 @@ private:
     void supervise(HostThread& worker) {
         if (supervision_.sample) {
             const s64 budget = supervision_.sample->warp_instructions;
-            if (worker.executed >= budget) grid_.stopped = true;
+            // The race checker spends as long on one lane's poll as on many instructions.
+            constexpr s64 instructions_for_a_poll = 16;
+            const s64 polls = grid_.order == WarpOrder::late_signals ? grid_.polling_lanes : 0;
+            if (worker.executed + instructions_for_a_poll * polls >= budget) grid_.stopped = true;
             // The last block must have its turn, however long the first is.
             if (worker.executed >= budget / 2 && claimed_ == 1) start_cluster(worker);
         }
