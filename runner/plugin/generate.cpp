@@ -193,6 +193,7 @@ std::string preamble_for(const Translation& translation, const ExpressionScope& 
                                             {"READS_BOUNDS", reads_bounds},
                                             {"WHOLE_RESULT", translation.is_bounded && !is_floating},
                                             {"JUMPS", translation.has_jumps || !is_floating},
+                                            {"HAS_FLOATS", translation.has_floats && !is_floating},
                                             {"MUST_FIT", must_fit},
                                             {"EXACT_RUN", translation.is_bounded && shape.is_exact_run},
                                             {"TEAMS", shape.teams},

@@ -62,6 +62,11 @@ TEST_CASE("right values: an integer may differ only where rounding could tip it"
     const ElementJob grey{"unsigned char", "unsigned char", "i % 256", "0.299 * x[i] + 0.587 * x[i] + 0.114 * x[i]"};
     check_passes(grey.run("0.299f * x[i] + 0.587f * x[i] + 0.114f * x[i]"));
 
+    const ElementJob square{"int", "int", "randint(0, 40000)", "pow(x[i], 2)"};
+    check_passes(square.run("x[i] * x[i]"));
+    for (const char* wrong : {"x[i] * x[i] + (x[i] > 30000)", "float(x[i]) * x[i]"})
+        check_raises(square.run(wrong), Code::mismatch);
+
     const ElementJob root{"float", "int", "i", "floor(sqrt(x[i]))"};
     check_passes(root.run("sqrtf(x[i])"));
     check_raises(root.run("fmaxf(ceilf(sqrtf(x[i])) - 1, 0)"), Code::mismatch);

@@ -91,8 +91,9 @@ std::string key_of(const Step& step) {
 }
 
 /// Whether an integer comes from floating-point arithmetic, as in a quantisation. A sum of floats has too wide a bound.
-bool rounding_may_tip(const Translation& translation) {
-    const bool has_fractions = translation.has_floats || translation.has_doubles;
+bool rounding_may_tip(const Translation& translation, const Precision& precision) {
+    const bool has_fractions =
+        (translation.has_floats || translation.has_doubles) && precision.arithmetic.roundings > 0;
     return has_fractions && !translation.is_call && !translation.has_sums && !translation.is_partial;
 }
 
@@ -304,7 +305,8 @@ Formula DataPlan::expression_formula(const ArraySpec& spec, const std::string& t
     const auto output = purpose.precision ? std::optional(purpose.precision->output) : std::nullopt;
     Translation& translation = formula.translation =
         translate(formula.text, spec.shape, scope_, search_, purpose.location, output);
-    if (translation.is_bounded && !facts_of(purpose.type.scalar).is_float() && !rounding_may_tip(translation))
+    if (translation.is_bounded && !facts_of(purpose.type.scalar).is_float() &&
+        !rounding_may_tip(translation, formula.shape.precision))
         translation = translate(formula.text, spec.shape, scope_, search_, purpose.location);
     if (translation.is_call && translation.plugins[0].kind != PluginKind::element)
         formula.kind = translation.plugins[0].kind == PluginKind::host ? FormulaKind::host : FormulaKind::whole_buffer;

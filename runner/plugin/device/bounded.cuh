@@ -211,6 +211,10 @@ RUNNER_INLINE frame::Bound bound_for(Bounded right, double stored, bool is_parti
 #ifdef RUNNER_WHOLE_RESULT
 /// The same for a value that is cut to an integer. That is exact, unless rounding could tip it.
 RUNNER_INLINE frame::Bound bound_for_whole(Bounded right) {
+#ifndef RUNNER_HAS_FLOATS
+    // Where the data is whole, as in pow(a[i], 2), a kernel has no call to lose digits in a float.
+    if (right.size() > 0x1p16) return 0;
+#endif
     const double whole = ::trunc(right.value);
     const double reach = ::fmax(::trunc(right.value + right.error) - whole, whole - ::trunc(right.value - right.error));
     // Arithmetic on a value that is whole already moves it by no fraction.

@@ -7,7 +7,7 @@
 //   RUNNER_SUMS          it may add up terms           RUNNER_BOUNDS        it bounds each element's rounding error
 //   RUNNER_READS_BOUNDS  it reads such a reference     RUNNER_EXACT_RUN     its sums are meant to be exact
 //   RUNNER_WHOLE_RESULT  it has bounds, for integers   RUNNER_MUST_FIT      its floats must fit narrow integers
-//   RUNNER_JUMPS         it rounds to whole numbers
+//   RUNNER_JUMPS         it rounds to whole numbers   RUNNER_HAS_FLOATS    C++ would work out some of it in float
 #pragma once
 
 #include "runner/tensor.cuh"
