@@ -113,7 +113,7 @@ private:
     Operand write_mark_of_results(const Statement& statement) {
         const ptx::Instruction& instruction = statement.instruction;
         const std::vector<Operand>& operands = instruction.operands;
-        const Operand mark = new_register();
+        Operand mark = new_register();
         std::vector<std::size_t> others;
         if (instruction.opcode == "selp") {
             emit("selp", {mark, mark_of(operands.at(1)), mark_of(operands.at(2)), operands.at(3)});

@@ -87,7 +87,12 @@ template <class F = double, class A, class B>
 RUNNER_INLINE Bounded pow(A base, B exponent) {
     const Bounded a = argument_in<F>(base), b = argument_in<F>(exponent);
     if (b.value == 2 && b.error == 0) return a * a;  // The library's is not exact, even where it could be.
-    const double value = ::pow(F(a.value), F(b.value)), unit = ::fmax(a.unit, b.unit);
+    const double unit = ::fmax(a.unit, b.unit);
+    double value = 0;
+    if constexpr (sizeof(F) == 4)
+        value = ::pow(F(a.value), F(b.value));
+    else
+        value = maths::pow(a.value, b.value);
     if (a.value == 0) return {value, b.value > 0 && a.error > 0 ? ::fmax(a.error, rough_root(a.error)) : 0, 0, unit};
     // A kernel may take exp(b * log(a)), or multiply b times over. The exponent of a gives its logarithm well enough.
     const double logarithm = 0.7 * (::fabs(double(::ilogb(a.value))) + 1);

@@ -22,6 +22,17 @@ namespace runner::maths {
     }
 #endif
 
+#ifdef RUNNER_UNCHECKED
+RUNNER_PROMOTE(pow)
+#else
+/// The library's may be just below a whole power, which a buffer of integers would then cut to one less.
+template <class A, class B>
+RUNNER_INLINE double pow(A base, B exponent) {
+    const double a = double(base), b = double(exponent), power = ::pow(a, b);
+    return a == ::floor(a) && b == ::floor(b) && b >= 0 ? ::rint(power) : power;
+}
+#endif
+
 template <class A, class B>
 RUNNER_INLINE auto min(A a, B b) {
     const decltype(a + b) x = a, y = b;
