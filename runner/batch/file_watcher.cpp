@@ -53,7 +53,8 @@ void FileWatcher::watch_folder(const Path& folder) {
 void FileWatcher::watch_way_to(Path path) {
     while (path.has_relative_path()) {
         path = path.parent_path();
-        add_watch(path, IN_MOVE_SELF);
+        // A deleted folder tells of that itself only once no process is in it, or in one below it.
+        add_watch(path, IN_MOVE_SELF | IN_DELETE);
     }
 }
 

@@ -24,7 +24,7 @@ public:
     static std::vector<Path> names_of(const Path& file);
     /// Watches this folder or, until it exists, the nearest above it.
     void watch_folder(const Path& folder);
-    /// Tells when a folder above this path is moved, which the folders below it do not notice.
+    /// Tells when a folder above this path is moved or deleted, which the folders below it do not notice.
     void watch_way_to(Path path);
     /// Does not block. If the system lost count, the path is the root.
     std::vector<FileChange> read_changes();

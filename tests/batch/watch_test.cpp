@@ -109,7 +109,9 @@ TEST_CASE("watch: outlives its folder being made again") {
     project.manifest("above/suite/a.yaml", wrong);
     watched->expect("fail");
 
-    fs::remove_all(above);
+    fs::remove_all(folder);
+    watched->expect("");
+    fs::remove(above);
     project.manifest("above/suite/b.yaml");
     watched->expect("pass");
 
