@@ -176,7 +176,7 @@ private:
         if (called && here.is_bounded && !bounded_maths_name(name).empty()) return {bounded_function(name), k + 1};
         if (called && is_maths(name)) {
             if (here.is_bounded) drop_bounds();
-            if (is_promoted_maths(name) && name != "pow") out_.maths.insert(name);  // device/maths.cuh has its own.
+            if (is_promoted_maths(name)) out_.maths.insert(name);
             return {"runner::maths::" + name, k + 1};
         }
         if (!constant) return other_name(k, here);

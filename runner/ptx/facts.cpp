@@ -267,7 +267,7 @@ KernelFacts facts_of(const Module& module, const Function& kernel) {
             note_if_newest(module, instruction, facts);
             facts.has_unbounded_stack |= instruction.opcode == "alloca";
             facts.uses_atomics |= meaning.is_atomic();
-            may_load_flag |= meaning.operation == load && (meaning.order != MemoryOrder::weak || meaning.is_volatile());
+            may_load_flag |= meaning.may_load_flag();
             acquires |= (meaning.operation == load || meaning.fence == FenceKind::memory) && meaning.acquires();
             facts.uses_warp_primitives |=
                 meaning.is({shuffle, vote, match, warp_reduction, matrix_product, matrix_transpose, fragment_load,

@@ -108,6 +108,7 @@ struct Semantics {
     bool acquires() const { return order == MemoryOrder::acquire || order >= MemoryOrder::acq_rel; }
     /// Going past the cache of the SM is how older code spells it.
     bool is_volatile() const { return order == MemoryOrder::is_volatile || bypasses_cache; }
+    bool may_load_flag() const { return operation == Operation::load && (order != MemoryOrder::weak || is_volatile()); }
     /// One access that all the lanes of a warp make together.
     bool moves_matrix() const { return operation >= Operation::fragment_load && operation <= Operation::tile_store; }
     bool has_type(std::string_view name) const { return type.name == name || result_type.name == name; }

@@ -23,7 +23,6 @@ constexpr std::string_view variable_prefix = "var$";
 constexpr std::size_t most_instructions = 200'000;
 
 Operand named(std::string name) { return {.name = std::move(name)}; }
-Operand literal(std::int64_t bits) { return {.kind = Operand::Kind::integer, .bits = bits}; }
 
 std::optional<std::size_t> number_after(std::string_view prefix, std::string_view name) {
     if (!name.starts_with(prefix)) return std::nullopt;
@@ -76,11 +75,6 @@ private:
 
     void place_label(std::string name, std::vector<std::string> targets = {}) {
         flat_.function.labels.push_back({std::move(name), flat_.function.body.size(), std::move(targets)});
-    }
-
-    std::string add_register(int bits) {
-        flat_.register_bits.push_back(bits);
-        return register_name(flat_.register_bits.size() - 1);
     }
 
     std::string add_variable(const FlatVariable& variable) {
@@ -150,7 +144,7 @@ private:
         const ptx::Variable* variable = declaration_of(instance, name);
         if (variable && variable->space == Space::reg) {
             const int bits = variable->type == "pred" ? 1 : static_cast<int>(8 * variable->bytes);
-            return instance.renamed[name] = add_register(bits);
+            return instance.renamed[name] = flat_.add_register(bits);
         }
         if (variable) return name_of_variable(*variable);
         if (name.starts_with('%') || name == "_") return name;
@@ -165,7 +159,7 @@ private:
         const bool is_converted = as_generic && space != Space::global && space != Space::constant;
         std::string& address = addresses_[{variable, is_converted}];
         if (!address.empty()) return address;
-        address = add_register(64);
+        address = flat_.add_register(64);
         if (is_converted) {
             const Operand in_space = named(take_address(variable, false));
             start_.push_back({"cvta", {std::string(ptx::directive_for(space)), "u64"}, {}, {named(address), in_space}});
@@ -183,7 +177,7 @@ private:
         for (Operand& part : operand.parts) rename(instance, part, meaning);
         const bool is_address = operand.kind == Operand::Kind::address;
         if (is_address && operand.name.empty()) {
-            operand.name = add_register(64);
+            operand.name = flat_.add_register(64);
             return emit("mov", {"u64"}, {named(operand.name), literal(0)});
         }
         if (operand.name.empty()) return;
@@ -199,7 +193,7 @@ private:
         if (may_name_it && (is_address || operand.bits == 0)) return;
         operand.name = take_address(operand.name, is_address && meaning.space == Space::generic);
         if (is_address || operand.bits == 0) return;
-        const Operand start = named(std::exchange(operand.name, add_register(64)));
+        const Operand start = named(std::exchange(operand.name, flat_.add_register(64)));
         emit("add", {"s64"}, {named(operand.name), start, literal(std::exchange(operand.bits, 0))});
     }
 
@@ -241,7 +235,7 @@ private:
         for (const Operand& value : values.parts.empty() ? std::vector{values} : values.parts) {
             Passed::Piece& piece = passed.pieces[std::exchange(offset, offset + bytes)];
             if (value.name == "_") continue;
-            if (!loads && piece.holder.empty()) piece = {add_register(64), bytes};
+            if (!loads && piece.holder.empty()) piece = {flat_.add_register(64), bytes};
             if (piece.bytes < bytes || bytes > 8)
                 throw Refusal("passes a struct to a function that reads it in other pieces");
             if (loads)
@@ -273,7 +267,8 @@ private:
         if (!callee->returns.empty()) bind(callee->returns, call.operands.front());
         if (!callee->parameters.empty()) bind(callee->parameters, *std::next(target));
         if (name == "vprintf") {
-            Passed::Piece& result = inner.passed.at(callee->returns.at(0).name)->pieces[0] = {add_register(64), 4};
+            Passed::Piece& result =
+                inner.passed.at(callee->returns.at(0).name)->pieces[0] = {flat_.add_register(64), 4};
             return emit("mov", {"b64"}, {named(result.holder), literal(0)});
         }
         if (!callee->has_body) throw Refusal(fmt::format("calls `{}`", name));
@@ -295,6 +290,18 @@ private:
 
 }  // namespace
 
+std::string FlatKernel::add_register(int bits) {
+    register_bits.push_back(bits);
+    return register_name(register_bits.size() - 1);
+}
+
+std::unordered_map<std::string, std::size_t> FlatKernel::label_places() const {
+    std::unordered_map<std::string, std::size_t> places;
+    for (const ptx::Label& label : function.labels) places[label.name] = label.instruction;
+    return places;
+}
+
+Operand literal(std::int64_t bits) { return {.kind = Operand::Kind::integer, .bits = bits}; }
 std::string register_name(std::size_t number) { return fmt::format("{}{}", register_prefix, number); }
 std::string variable_name(std::size_t number) { return fmt::format("{}{}", variable_prefix, number); }
 std::optional<std::size_t> register_number(const Operand& operand) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <unordered_map>
 
 #include "ptx/module.hpp"
 #include "screen/request.hpp"
@@ -21,6 +22,11 @@ struct FlatKernel {
     ptx::Function function;          ///< Its body and labels. Every path ends in `exit` or `trap`.
     std::vector<int> register_bits;  ///< By number. A predicate has 1.
     std::vector<FlatVariable> variables;
+
+    /// Returns its name.
+    std::string add_register(int bits);
+    /// By a label's name, the instruction that it stands before.
+    std::unordered_map<std::string, std::size_t> label_places() const;
 };
 
 /// An opcode of our own: its operand, a local variable, begins a new life.
@@ -30,6 +36,7 @@ constexpr std::string_view test_mark_opcode = "test_mark";
 
 constexpr std::string_view register_prefix = "%x";
 
+ptx::Operand literal(std::int64_t bits);
 std::string register_name(std::size_t number);
 std::string variable_name(std::size_t number);
 std::optional<std::size_t> register_number(const ptx::Operand& operand);

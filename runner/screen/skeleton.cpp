@@ -42,12 +42,12 @@ public:
     explicit Slicer(const TracedKernel& kernel)
         : kernel_(kernel),
           statements_(kernel.statements),
+          labels_(kernel.flat.label_places()),
           is_needed_(kernel.writers.size()),
           deciding_branches_(statements_.size()),
           object_writers_(kernel.objects.size()) {
         skeleton_.keeps.resize(statements_.size());
         skeleton_.keeps_writes.resize(kernel.objects.size());
-        for (const ptx::Label& label : kernel.flat.function.labels) labels_[label.name] = label.instruction;
         for (std::size_t index = 0; index < statements_.size(); ++index)
             for (const Access& access : statements_[index].accesses)
                 for (const std::size_t object : access.objects)
@@ -226,8 +226,7 @@ Skeleton skeleton_of(const TracedKernel& kernel) { return Slicer(kernel).slice()
 bool may_poll(const Statement& statement) {
     const ptx::Semantics& meaning = statement.meaning;
     if (meaning.operation == Operation::mbarrier) return meaning.barrier == ptx::BarrierAction::wait;
-    if (meaning.operation == Operation::load) return meaning.order != ptx::MemoryOrder::weak || meaning.is_volatile();
-    return meaning.operation == Operation::atomic;
+    return meaning.may_load_flag() || meaning.operation == Operation::atomic;
 }
 
 }  // namespace runner::screen

@@ -11,8 +11,7 @@ namespace {
 
 std::vector<bool> unset_registers_of(const FlatKernel& kernel, std::span<const Statement> statements) {
     using ptx::Operation;
-    std::unordered_map<std::string, std::size_t> places;
-    for (const ptx::Label& label : kernel.function.labels) places[label.name] = label.instruction;
+    const std::unordered_map<std::string, std::size_t> places = kernel.label_places();
     std::vector<ptx::RegisterUse> steps;
     for (const Statement& statement : statements) {
         const ptx::Instruction& instruction = statement.instruction;
@@ -58,7 +57,7 @@ public:
         for (std::size_t number = 0; number < marks_.size(); ++number) {
             if (!is_unset[number]) continue;
             marks_[number] = new_register();
-            emit("mov", {*marks_[number], number_of(1)});
+            emit("mov", {*marks_[number], literal(1)});
         }
         while (mark_results()) {
         }
@@ -79,32 +78,28 @@ public:
 private:
     using Operand = ptx::Operand;
 
-    static Operand number_of(int value) { return {.kind = Operand::Kind::integer, .bits = value}; }
-
-    Operand new_register() {
-        kernel_.register_bits.push_back(32);
-        return {.name = register_name(kernel_.register_bits.size() - 1)};
-    }
+    Operand new_register() { return {.name = kernel_.add_register(32)}; }
 
     void emit(std::string opcode, std::vector<Operand> operands, const std::optional<Operand>& guard = {}) {
         body_.push_back({std::move(opcode), {"b32"}, guard, std::move(operands)});
     }
 
-    bool has_mark(std::size_t number) const { return marks_[number].has_value(); }
+    bool reads_marked(const Statement& statement) const {
+        return std::ranges::any_of(statement.sources, [&](std::size_t source) { return marks_[source].has_value(); });
+    }
 
     Operand mark_of(const Operand& value) const {
         const std::optional<std::size_t> number = register_number(value);
-        return number ? marks_[*number].value_or(number_of(0)) : number_of(0);
+        return number ? marks_[*number].value_or(literal(0)) : literal(0);
     }
 
     /// Gives a mark to what is computed from a register that has one. False if all had theirs.
     bool mark_results() {
         const std::size_t before = kernel_.register_bits.size();
         for (const Statement& statement : statements_) {
-            if (!passes_marks_on(statement)) continue;
-            if (std::ranges::none_of(statement.sources, [&](std::size_t source) { return has_mark(source); })) continue;
+            if (!passes_marks_on(statement) || !reads_marked(statement)) continue;
             for (const std::size_t result : statement.results)
-                if (!has_mark(result)) marks_[result] = new_register();
+                if (!marks_[result]) marks_[result] = new_register();
         }
         return kernel_.register_bits.size() > before;
     }
@@ -124,7 +119,7 @@ private:
             shuffle.operands[0] = shuffle.operands[1] = mark;
             for (const Operand& each : std::span(operands).subspan(2)) add_registers(each, others);
         } else {
-            emit("mov", {mark, number_of(0)});
+            emit("mov", {mark, literal(0)});
             others = statement.sources;
         }
         for (const std::size_t other : others)
@@ -135,13 +130,12 @@ private:
     /// They come before the statement, which may overwrite its own guard or sources.
     void write_marks(const Statement& statement) {
         const std::optional<Operand>& guard = statement.instruction.guard;
-        const auto is_marked = [&](std::size_t number) { return has_mark(number); };
-        const Operand mark_of_guard = guard ? mark_of(*guard) : number_of(0);
+        const Operand mark_of_guard = guard ? mark_of(*guard) : literal(0);
         if (mark_of_guard.kind == Operand::Kind::name) emit(std::string(test_mark_opcode), {mark_of_guard});
 
-        Operand mark = number_of(0);
+        Operand mark = literal(0);
         if (passes_marks_on(statement)) {
-            if (std::ranges::any_of(statement.sources, is_marked)) mark = write_mark_of_results(statement);
+            if (reads_marked(statement)) mark = write_mark_of_results(statement);
         } else {
             for (const std::size_t source : statement.sources)
                 if (marks_[source]) emit(std::string(test_mark_opcode), {*marks_[source]}, guard);

@@ -8,8 +8,6 @@
 namespace runner::test {
 namespace {
 
-constexpr const char* screen_every_job = "RUNNER_SMALL_JOB_WARPS=0";
-
 /// Runs on the real GPU where there is one.
 class GpuJob : public StandInJob {
 public:

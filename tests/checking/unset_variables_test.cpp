@@ -11,18 +11,16 @@ struct UnsetCase {
     const char* expect;  ///< What comes out if registers start as 0.
 };
 
-StandInJob job_for(const UnsetCase& each, int blocks) {
+StandInJob job_for(const UnsetCase& each) {
     return {fmt::format("__device__ __noinline__ int first_above(const int* a, int n, int limit) {{ int at; "
                         "for (int k = n - 1; k >= 0; --k) if (a[k] > limit) at = k; return at; }}\n"
                         "__global__ void k(const int* a, int* all, int n) {{ const int t = threadIdx.x; "
                         "int* out = all + 32 * blockIdx.x;\n{}\n}}",
                         each.statements),
-            fmt::format("gridDim: {0}\nblockDim: 32\nargs: [{{name: a, shape: 32, init: i + 1}}, {{name: out, shape: "
-                        "[{0}, 32], expect: \"{1}\"}}, {{name: n, value: 20}}]\n",
-                        blocks, each.expect)};
+            fmt::format("gridDim: 2\nblockDim: 32\nargs: [{{name: a, shape: 32, init: i + 1}}, {{name: out, shape: "
+                        "[2, 32], expect: \"{}\"}}, {{name: n, value: 20}}]\n",
+                        each.expect)};
 }
-
-constexpr const char* screen_small_jobs = "RUNNER_SMALL_JOB_WARPS=0";
 
 }  // namespace
 
@@ -39,8 +37,8 @@ TEST_CASE("unset variables: using one is an error on both devices, though the ou
     };
     for (const UnsetCase& each : cases) {
         INFO(std::string(each.statements));
-        StandInJob job = job_for(each, 2);
-        job.environment = {screen_small_jobs};
+        StandInJob job = job_for(each);
+        job.environment = {screen_every_job};
         for (const char* device : {"cpu", "gpu"})
             check_raises(job.run({"--no-fix", "--device", device}), Code::uninitialized_read, "has no value yet");
     }
@@ -59,9 +57,9 @@ TEST_CASE("unset variables: one may be copied and computed with, if the result i
     };
     for (const UnsetCase& each : cases) {
         INFO(std::string(each.statements));
-        StandInJob job = job_for(each, 2);
+        StandInJob job = job_for(each);
         check_passes(job.run({"--device", "cpu"}));
-        job.environment = {screen_small_jobs};
+        job.environment = {screen_every_job};
         check_passes(job.run());
     }
 }

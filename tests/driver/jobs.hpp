@@ -5,6 +5,8 @@
 
 namespace runner::test {
 
+constexpr const char* screen_every_job = "RUNNER_SMALL_JOB_WARPS=0";
+
 /// A right kernel, whose symbol holds "twice".
 constexpr std::string_view twice_source = R"(__global__ void twice(const int* a, int* c, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -6,21 +6,25 @@
 namespace runner::test {
 namespace {
 
-/// `y[i] = statement` over 4,096 elements of `x`.
+Result run_kernel(const std::string& source, const std::string& manifest) {
+    const Scratch scratch;
+    scratch.write("k.cu", source);
+    return run_manifest(scratch.write("job.yaml", "source: k.cu\n" + manifest), {"--no-fix"});
+}
+
+/// `y[i] = value` over 4,096 elements of `x`.
 struct ElementJob {
     std::string in, out, init, expect;
 
     Result run(const std::string& value, const std::string& declarations = "") const {
-        const Scratch scratch;
-        scratch.write("k.cu", fmt::format("#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n{}\n"
-                                          "__global__ void k(const {}* x, {}* y) {{\n"
-                                          "    const int i = blockIdx.x * 128 + threadIdx.x;\n    y[i] = {};\n}}",
-                                          declarations, in, out, value));
-        return run_manifest(scratch.write("job.yaml", fmt::format("source: k.cu\ngridDim: 32\nblockDim: 128\nargs:\n"
-                                                                  "  - {{name: x, shape: 4096, init: \"{}\"}}\n"
-                                                                  "  - {{name: y, shape: 4096, expect: \"{}\"}}\n",
-                                                                  init, expect)),
-                            {"--no-fix"});
+        return run_kernel(fmt::format("#include <cuda_bf16.h>\n#include <cuda_fp16.h>\n{}\n"
+                                      "__global__ void k(const {}* x, {}* y) {{\n"
+                                      "    const int i = blockIdx.x * 128 + threadIdx.x;\n    y[i] = {};\n}}",
+                                      declarations, in, out, value),
+                          fmt::format("gridDim: 32\nblockDim: 128\nargs:\n"
+                                      "  - {{name: x, shape: 4096, init: \"{}\"}}\n"
+                                      "  - {{name: y, shape: 4096, expect: \"{}\"}}\n",
+                                      init, expect));
     }
 };
 
@@ -88,12 +92,10 @@ TEST_CASE("right values: narrow members of a struct are read as float") {
 
 TEST_CASE("right values: a small term of an update in place cannot hide behind maths functions") {
     const auto run = [](const char* decay) {
-        const Scratch scratch;
-        scratch.write("k.cu", fmt::format("__global__ void k(float* p, const float* g, float b, float t) {{ int i = "
-                                          "threadIdx.x; p[i] -= 3e-4f * (g[i] / (1 - powf(b, t)) + {} * p[i]); }}",
-                                          decay));
-        return run_manifest(scratch.write("job.yaml", R"yaml(
-source: k.cu
+        return run_kernel(fmt::format("__global__ void k(float* p, const float* g, float b, float t) {{ int i = "
+                                      "threadIdx.x; p[i] -= 3e-4f * (g[i] / (1 - powf(b, t)) + {} * p[i]); }}",
+                                      decay),
+                          R"yaml(
 gridDim: 1
 blockDim: 512
 args:
@@ -101,8 +103,7 @@ args:
   - {name: g, shape: 512, init: "normal()"}
   - {name: b, value: 0.9}
   - {name: t, value: 10}
-)yaml"),
-                            {"--no-fix"});
+)yaml");
     };
     check_passes(run("0.01f"));
     check_raises(run("0"), Code::mismatch);
@@ -110,13 +111,10 @@ args:
 
 TEST_CASE("right values: one member of a union verifies the others that it covers") {
     const auto run = [](const char* other) {
-        const Scratch scratch;
-        scratch.write("k.cu", fmt::format("union U {{ float f; {} k; }};\n"
-                                          "__global__ void k(U* y) {{ y->k = 0; y->f = 2; }}",
-                                          other));
-        return run_manifest(scratch.write("job.yaml",
-                                          "{source: k.cu, gridDim: 1, blockDim: 1, args: [{name: y, shape: 1, fields: "
-                                          "{f: {expect: 2}}}]}"));
+        return run_kernel(fmt::format("union U {{ float f; {} k; }};\n"
+                                      "__global__ void k(U* y) {{ y->k = 0; y->f = 2; }}",
+                                      other),
+                          "gridDim: 1\nblockDim: 1\nargs: [{name: y, shape: 1, fields: {f: {expect: 2}}}]\n");
     };
     check_passes(run("int"));
     CHECK(run("long long").status == Status::unverified);

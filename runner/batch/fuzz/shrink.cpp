@@ -36,6 +36,11 @@ private:
         return verdict && verdict->fails_with(symptom_);
     }
 
+    bool passes(const FuzzCase& inputs) {
+        const CaseVerdict* verdict = runner_.verdict_of(inputs);
+        return verdict && verdict->kind == CaseVerdict::Kind::passed;
+    }
+
     bool blames_data() const { return !best_.data.empty() || best_.seed != background_.seed; }
 
     void undo_needless_changes() {
@@ -74,9 +79,7 @@ private:
             std::ranges::min(evidence.passed, {}, [&](std::int64_t value) { return std::abs(value - failing); });
         FuzzCase other = best_;
         ++other.seed;
-        if (!fails(other.with_size(setting, failing))) return false;
-        const CaseVerdict* verdict = runner_.verdict_of(other.with_size(setting, passing));
-        return verdict && verdict->kind == CaseVerdict::Kind::passed;
+        return fails(other.with_size(setting, failing)) && passes(other.with_size(setting, passing));
     }
 
     /// Tries the setting's cheaper values, and then those that put a rule to the test.
@@ -112,8 +115,7 @@ private:
                 if (setting != lowered) control.sizes[setting] = background_.sizes[setting];
             if (control == inputs) return true;
         }
-        const CaseVerdict* verdict = runner_.verdict_of(control);
-        return verdict && verdict->kind == CaseVerdict::Kind::passed;
+        return passes(control);
     }
 
     /// Climbs from 1 by doubling to the first value that fails, and then bisects the last step.

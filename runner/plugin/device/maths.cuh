@@ -22,10 +22,9 @@ namespace runner::maths {
     }
 #endif
 
-#ifdef RUNNER_UNCHECKED
-RUNNER_PROMOTE(pow)
-#else
-/// The library's may be just below a whole power, which a buffer of integers would then cut to one less.
+#ifndef RUNNER_UNCHECKED
+/// The library's may be just below a whole power, which a buffer of integers would then cut to one less. Overloading
+/// prefers this one to RUNNER_PROMOTE's.
 template <class A, class B>
 RUNNER_INLINE double pow(A base, B exponent) {
     const double a = double(base), b = double(exponent), power = ::pow(a, b);
