@@ -207,6 +207,19 @@ def test_a_machine_without_python_or_numpy_is_named(project):
     assert "NumPy" in error_of(project.run(PYTHONPATH=str(project.folder / "hidden")), "environment", 4)["help"]
 
 
+def test_bytecode_is_kept_for_an_environment_that_has_none(project):
+    project.write("plugins/twice.py", TWICE)
+    cache, nowhere = project.folder / "cache", project.folder / "nowhere"
+    without = {"PYTHONPYCACHEPREFIX": str(nowhere), "PYTHONDONTWRITEBYTECODE": "1", "XDG_CACHE_HOME": str(cache)}
+    assert_passes(project.run(**without))
+    kept = {path: path.stat().st_mtime_ns for path in (cache / "runner/python").rglob("*.pyc")}
+    assert any(path.parent.name == "numpy" for path in kept)
+    assert not any(path.name.startswith("twice") for path in kept)
+    assert_passes(project.run(**without))
+    assert kept == {path: path.stat().st_mtime_ns for path in kept}
+    assert not nowhere.exists()
+
+
 def test_files_as_people_save_them(project):
     project.write("random.py", "raise SystemExit('the working folder hid a module')")
     plugin = project.write("plugins/twice.py", "")

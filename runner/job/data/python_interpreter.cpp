@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/lists.hpp"
 #include "base/resources.hpp"
 #include "job/data/npy.hpp"
@@ -16,8 +17,8 @@ namespace runner {
 namespace {
 
 constexpr const char* python_help = "Python plugins run under the `python3` on the PATH: 3.9 or newer, with NumPy";
-/// One half is filled while the other is emptied.
-constexpr std::int64_t half_window = 16 << 20, window_bytes = 2 * half_window;
+/// The window's slots are used in turn. Python copies several at once, each on a core, while we serve the next.
+constexpr std::int64_t slot_bytes = 4 << 20, slot_count = 8, window_bytes = slot_count * slot_bytes;
 
 nlohmann::json unless_failure(nlohmann::json answer) {
     if (!answer.contains("error")) return answer;
@@ -33,7 +34,7 @@ nlohmann::json request_to_choose(const Plugin& plugin, std::uint64_t seed) {
 
 }  // namespace
 
-void PythonInterpreter::start() {
+std::span<std::byte> PythonInterpreter::window() {
     if (!window_) {
         window_file_ = Descriptor(memfd_create("python", 0));  // Python inherits it.
         void* const memory = mmap(nullptr, window_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, window_file_.get(), 0);
@@ -41,9 +42,17 @@ void PythonInterpreter::start() {
             throw Error(Code::environment, "there is no memory to share with Python");
         window_ = static_cast<std::byte*>(memory);
     }
+    return {window_, window_bytes};
+}
+
+void PythonInterpreter::start() {
+    window();
     const std::string script(resource("runner/plugin/python/interpreter.py"));
+    const std::optional<Path> cache = cache_folder();
+    const Path bytecode = cache ? *cache / "python" : "";
     try {
-        child_.emplace(std::vector<std::string>{"python3", "-u", "-c", script, std::to_string(window_file_.get())});
+        child_.emplace(
+            std::vector<std::string>{"python3", "-u", "-c", script, std::to_string(window_file_.get()), bytecode});
     } catch (const Error& error) {
         throw Error(Code::environment, error.what(), {}, python_help);
     }
@@ -116,9 +125,9 @@ void PythonInterpreter::add_array(const ScopeBuffer& array, bool is_scalar, cons
          {"descr", numpy_descr_of(array)},
          {"shape", numpy_shape_of(array)},
          {"is_scalar", is_scalar}});
-    for (std::int64_t done = 0; done < array.bytes(); done += half_window) {
-        const std::int64_t bytes = std::min(half_window, array.bytes() - done), place = done % window_bytes;
-        if (answers_due_ == 2) unless_failure(receive());
+    for (std::int64_t done = 0; done < array.bytes(); done += slot_bytes) {
+        const std::int64_t bytes = std::min(slot_bytes, array.bytes() - done), place = done % window_bytes;
+        if (answers_due_ == slot_count) unless_failure(receive());
         read({window_ + place, static_cast<std::size_t>(bytes)}, done);
         post({{"method", "take_piece"}, {"offset", done}, {"bytes", bytes}, {"place", place}});
     }
@@ -137,7 +146,7 @@ ArrayLayout PythonInterpreter::result_layout() {
 void PythonInterpreter::read_result(std::int64_t offset, std::int64_t bytes, const Writer& write) {
     const std::lock_guard lock(reading_);
     const auto piece_at = [&](std::int64_t done) {
-        return window().subspan(done % window_bytes, std::min(half_window, bytes - done));
+        return window().subspan(done % window_bytes, std::min(slot_bytes, bytes - done));
     };
     const auto ask_for = [&](std::int64_t done) {
         if (done >= bytes) return;
@@ -146,15 +155,14 @@ void PythonInterpreter::read_result(std::int64_t offset, std::int64_t bytes, con
               {"bytes", piece_at(done).size()},
               {"place", done % window_bytes}});
     };
-    ask_for(0);
-    for (std::int64_t done = 0; done < bytes; done += half_window) {
-        while (answers_due_ > 0) unless_failure(receive());
-        ask_for(done + half_window);
+    while (answers_due_ > 0) receive();  // Those of a read that failed midway.
+    for (std::int64_t done = 0; done < window_bytes; done += slot_bytes) ask_for(done);
+    for (std::int64_t done = 0; done < bytes; done += slot_bytes) {
+        unless_failure(receive());
         write(piece_at(done), offset + done);
+        ask_for(done + window_bytes);
     }
 }
-
-std::span<std::byte> PythonInterpreter::window() const { return {window_, window_bytes}; }
 
 void PythonInterpreter::forget_call() { post({{"method", "forget_call"}}); }
 

@@ -55,8 +55,8 @@ public:
     ArrayLayout result_layout();
     /// Hands on some of its bytes, piece by piece. Several threads may call this at once.
     void read_result(std::int64_t offset, std::int64_t bytes, const Writer& write);
-    /// The memory that a Reader fills and a Writer is given, once a call has begun.
-    std::span<std::byte> window() const;
+    /// The memory that a Reader fills and a Writer is given.
+    std::span<std::byte> window();
     /// Lets Python free the arguments and the result.
     void forget_call();
 

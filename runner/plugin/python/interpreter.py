@@ -1,7 +1,7 @@
 """Calls Python plugins for the runner. job/data/python_interpreter.cpp is the other side.
 
-Standard input is a socket. A message is JSON, after its length in 8 bytes, and names a method of `Plugins`. Arrays
-pass through a window of shared memory, whose descriptor is the only argument.
+Standard input is a socket. A message is JSON, after its length in 8 bytes, and names a method of `Plugins` or a piece
+of an array. Pieces pass through a window of shared memory. The arguments are its descriptor, and a folder for bytecode.
 """
 
 # ruff: noqa: E402
@@ -26,10 +26,22 @@ import socket
 import time
 import traceback
 import types
-from typing import Any, BinaryIO
+from typing import Any
+
+
+def lacks_bytecode(module: str) -> bool:
+    spec = importlib.util.find_spec(module)
+    return spec is not None and spec.cached is not None and not os.path.exists(spec.cached)
+
+
+# In a read-only environment without bytecode, as in many containers, each run would compile NumPy and PyTorch again.
+if sys.argv[2] and lacks_bytecode("numpy"):
+    sys.pycache_prefix = sys.argv[2]
+    sys.dont_write_bytecode = False
 
 try:
     import numpy as np
+    import numpy.random  # Now, while the driver starts, and not at the first call.
 except ImportError as error:
     sys.exit(f"{sys.executable}: {error}")
 
@@ -94,28 +106,43 @@ class UserFiles:
         return any(stamp_of(path) != self.stamps[path] for path in self.read())
 
 
-class Copier:
-    """Copies on several cores, since one would take longer over an array than a cheap plugin does."""
+class Channel:
+    """Answers leave in the order of their requests, though pieces of arrays are copied on several cores at once."""
 
-    PART_BYTES = 2 << 20  # A huge page.
     MOST_THREADS = 8
 
-    def __init__(self) -> None:
+    def __init__(self, stream: Any) -> None:
+        self.stream = stream
         self.pool: Any = None
+        self.last_copy: Any = None
 
-    def copy(self, target: Any, source: Any) -> None:
-        if len(source) <= self.PART_BYTES:
-            return np.copyto(target, source)
+    def receive(self) -> Any:
+        return json.loads(self.stream.read(int.from_bytes(self.stream.read(8), sys.byteorder)) or "null")
+
+    def send(self, message: Message) -> None:
+        text = json.dumps(message, ensure_ascii=False).encode(errors="replace")
+        self.stream.write(len(text).to_bytes(8, sys.byteorder) + text)
+        self.stream.flush()
+
+    def copy_and_answer(self, target: Any, source: Any) -> None:
+        """Returns at once. One core would take longer over an array than a cheap plugin does."""
         if self.pool is None:
             self.pool = concurrent.futures.ThreadPoolExecutor(min(self.MOST_THREADS, len(os.sched_getaffinity(0))))
-        parts = [slice(start, start + self.PART_BYTES) for start in range(0, len(source), self.PART_BYTES)]
-        list(self.pool.map(lambda part: np.copyto(target[part], source[part]), parts))
+        previous = self.last_copy
 
-    def end_threads(self) -> None:
-        """A plugin may fork, which is not safe beside threads."""
+        def copy() -> None:
+            np.copyto(target, source)
+            if previous is not None:
+                previous.result()
+            self.send({})
+
+        self.last_copy = self.pool.submit(copy)
+
+    def finish_copies(self) -> None:
+        """Also ends the threads, since a plugin may fork, which is not safe beside them."""
         if self.pool is not None:
             self.pool.shutdown()
-        self.pool = None
+        self.pool = self.last_copy = None
 
 
 class Plugins:
@@ -123,7 +150,6 @@ class Plugins:
 
     def __init__(self) -> None:
         self.files = UserFiles()
-        self.copier = Copier()
         self.modules: dict[str, types.ModuleType] = {}
         self.function: Any = None
         self.arguments: list[tuple[Any, bool]] = []  # Each with whether it stands for its one element.
@@ -161,18 +187,12 @@ class Plugins:
         self.arguments.append((np.empty(request["shape"], dtype), request["is_scalar"]))
         return {}
 
-    def take_piece(self, request: Message) -> Message:
-        offset, place, size = request["offset"], request["place"], request["bytes"]
-        self.copier.copy(bytes_of(self.arguments[-1][0])[offset : offset + size], WINDOW[place : place + size])
-        return {}
-
     def add_text(self, request: Message) -> Message:
         self.arguments.append((request["text"], False))
         return {}
 
     def call(self, request: Message) -> Message:
         arguments = [value.item() if is_scalar else value for value, is_scalar in self.arguments]
-        self.copier.end_threads()
         seed_generators(self.seed)
         start = time.perf_counter()
         for _ in range(request["count"]):
@@ -187,13 +207,15 @@ class Plugins:
         WINDOW[: header.tell()] = memoryview(header.getvalue())
         return {"bytes": header.tell()}
 
-    def give_piece(self, request: Message) -> Message:
+    def target_and_source(self, request: Message) -> tuple[Any, Any]:
+        """Of a piece that comes into the newest argument, or goes out of the result."""
         offset, place, size = request["offset"], request["place"], request["bytes"]
-        self.copier.copy(WINDOW[place : place + size], bytes_of(self.result)[offset : offset + size])
-        return {}
+        slot = WINDOW[place : place + size]
+        if request["method"] == "take_piece":
+            return bytes_of(self.arguments[-1][0])[offset : offset + size], slot
+        return slot, bytes_of(self.result)[offset : offset + size]
 
     def forget_call(self, request: Message) -> Message:
-        self.copier.end_threads()
         self.arguments, self.result = [], None
         return {}
 
@@ -255,29 +277,23 @@ def describe(error: BaseException, files: UserFiles) -> Message:
     }
 
 
-def receive(channel: BinaryIO) -> Any:
-    return json.loads(channel.read(int.from_bytes(channel.read(8), sys.byteorder)) or "null")
-
-
-def send(channel: BinaryIO, message: Message) -> None:
-    text = json.dumps(message, ensure_ascii=False).encode(errors="replace")
-    channel.write(len(text).to_bytes(8, sys.byteorder) + text)
-    channel.flush()
-
-
 def main() -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # Even a plugin that hangs ends with the runner.
     faulthandler.enable()
-    channel: Any = socket.socket(fileno=os.dup(0)).makefile("rwb")
+    channel = Channel(socket.socket(fileno=os.dup(0)).makefile("rwb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     plugins = Plugins()
-    send(channel, {})
-    while request := receive(channel):
+    channel.send({})
+    while request := channel.receive():
+        if request["method"] in ("take_piece", "give_piece"):
+            channel.copy_and_answer(*plugins.target_and_source(request))
+            continue
+        channel.finish_copies()
         try:
             answer = getattr(plugins, request["method"])(request)
         except BaseException as error:  # A plugin's sys.exit() is its failure too.
             answer = describe(error, plugins.files)
-        send(channel, answer)
+        channel.send(answer)
 
 
 main()
