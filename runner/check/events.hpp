@@ -83,8 +83,12 @@ struct StretchEvent {
     Mask leaving = 0;  ///< Those for which the last step was a branch that they took, a barrier or the like.
 };
 
+/// How many a block has.
+constexpr int barriers_in_block = 16;
+
 /// Some lanes run bar.arrive, and go on.
 struct ArrivalEvent {
+    const ptx::Site* site = nullptr;
     int number = 0;  ///< Of the barrier.
     int warp = 0;
     Mask lanes = 0;
@@ -95,7 +99,8 @@ struct BarrierEvent {
     const ptx::Site* site = nullptr;  ///< Where the first thread arrived.
     int number = 0;
     Mask arrived = 0;
-    Mask waiting = 0;  ///< Those of `arrived` that waited, unlike one that ran bar.arrive.
+    Mask waiting = 0;        ///< Those of `arrived` that waited, unlike one that ran bar.arrive.
+    bool is_for_all = true;  ///< Otherwise its count leaves some of the block's warps out.
 };
 
 /// Each thread has three queues of asynchronous operations, which it closes into groups and waits for.

@@ -157,6 +157,12 @@ struct BarrierNeverFills {
     u32 arrived = 0, expected = 0;  ///< Threads.
 };
 
+/// The actor arrives at a barrier with a count, and nothing keeps it out of the round in which `other` waited there.
+struct BarrierSharedByGroups {
+    static constexpr Code code = Code::divergent_barrier;
+    int number = 0, threads = 0;
+};
+
 /// The actor exits without reaching the barrier that is its site, where `other` waits.
 struct ExitBeforeBarrier {
     static constexpr Code code = Code::divergent_barrier;
@@ -295,9 +301,9 @@ struct OutOfTime {
 using Kind = std::variant<OutOfBounds, WildAddress, Misaligned, IndexOverflow, Race, NeverWaitedFor, RestrictViolation,
                           ExitedBlock, UninitializedRead, UnsetRegister, DivisionByZero, ShuffleFromAbsentLane,
                           PartialWarp, MaskOmitsOwnLane, MaskNamesAbsentLane, DifferentBarriers, BarrierNeverFills,
-                          ExitBeforeBarrier, MbarrierNeverCompletes, ClusterBarrierNeverFills, TooManyArrivals,
-                          InvalidMbarrier, MbarrierUsedEarly, MisalignedOperand, Misuse, Crash, StackOverflow,
-                          FailedAssertion, RegisterInFlight, IncompleteWarpgroup, DescriptorsDiffer,
+                          BarrierSharedByGroups, ExitBeforeBarrier, MbarrierNeverCompletes, ClusterBarrierNeverFills,
+                          TooManyArrivals, InvalidMbarrier, MbarrierUsedEarly, MisalignedOperand, Misuse, Crash,
+                          StackOverflow, FailedAssertion, RegisterInFlight, IncompleteWarpgroup, DescriptorsDiffer,
                           RegistersNeverFreed, BadTextureLookup, UnknownInstruction, OutOfTime>;
 
 }  // namespace fault

@@ -143,7 +143,8 @@ std::string FindingDraft::name_place(s64 offset) {
     const Space space = object != nullptr ? object->space : fault_.place.space;
     finding_.space = name_of(space);
     if (object != nullptr && object->on_heap) return fmt::format("byte {} of a block from malloc", offset);
-    if (space == Space::param) return fmt::format("byte {} of the kernel's parameters", offset);
+    if (space == Space::param && object != nullptr)
+        return fmt::format("byte {} of the kernel's parameter {}", offset, object->number + 1);
     if (object == nullptr) return fmt::format("byte {} of {} memory", offset, finding_.space);
     const std::string name = space == Space::local ? local_names_.of_array_in(fault_) : source_name(object->name);
     if (name.empty() && space == Space::local) return fmt::format("byte {} of a local array", offset);

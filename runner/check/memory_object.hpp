@@ -36,7 +36,7 @@ struct MemoryObject {
     u64 bytes = 0;
     ptx::Space space = ptx::Space::global;
     /// Below `most_objects`. It tells apart the objects in global memory, and those in one block's shared memory.
-    /// For a local array, it is the function's place in the module.
+    /// For a local array, it is the function's place in the module, and for a parameter its own in the list.
     u32 number = 0;
     AccessReach reach;
 

@@ -58,7 +58,8 @@ private:
         finding_.message += before_start ? "before the start of its " : "past the end of its ";
         finding_.message += finding_.index ? counted(bytes / element_bytes(), "element") : counted(bytes, "byte");
         finding_.help = "check the index against the array's bounds";
-        if (fault_.place.space == Space::global && !before_start)
+        const bool is_parameter = object != nullptr && object->space == Space::param;
+        if (fault_.place.space == Space::global && !before_start && !is_parameter)
             finding_.help =
                 "test the index against the size before using it, such as with `if (i < n)`, or enlarge the buffer";
     }
@@ -195,6 +196,16 @@ private:
             "{} waits at this barrier for ever: {} of {} threads arrive, and the others have exited or wait elsewhere",
             who(), barrier.arrived, barrier.expected);
         finding_.help = same_barrier_help;
+    }
+
+    void describe(const fault::BarrierSharedByGroups& barrier) {
+        const std::string member = "thread " + coordinates(launch_.block, other().thread);
+        finding_.message = fmt::format(
+            "barrier {} lets any {} threads go on, and nothing keeps {} from filling it together with {}, which is "
+            "of another group",
+            barrier.number, barrier.threads, who(), member);
+        note_other(member + " waits here");
+        finding_.help = "give each group of warps a barrier number of its own, or count all the threads that use it";
     }
 
     void describe(const fault::ExitBeforeBarrier& exit) {

@@ -92,7 +92,7 @@ private:
             case Action::reduction: return access(index, is_strong ? AccessKind::strong_write : AccessKind::write);
             case Action::fence: return block.fence(event);
             case Action::sync_warp: return block.lanes_met(event);
-            case Action::arrive: return block.barrier_arrived({1, step.warp, event.lanes});
+            case Action::arrive: return block.barrier_arrived({event.site, 1, step.warp, event.lanes});
             case Action::barrier: return block.barrier({event.site, step.number, step.warps, step.warps});
             case Action::exit: return block.lanes_exited(event);
             case Action::copy:

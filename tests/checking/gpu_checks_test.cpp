@@ -118,6 +118,33 @@ TEST_CASE("gpu checks: the hard cases give the findings that they give on the CP
     }
 }
 
+TEST_CASE("gpu checks: an index that leaves one parameter for the next is named") {
+    const GpuJob job(
+        "struct Table { int at[4]; };\n"
+        "__global__ void k(int* out, int from, const __grid_constant__ Table table, int zero) {\n"
+        "    out[blockIdx.x] = 1 + zero + table.at[blockIdx.x == 77 ? from : 3];\n}",
+        "params: {from: 0}\ngridDim: 100\nblockDim: 1\nargs: [{name: out, shape: 100, expect: 1}, from, "
+        "{name: table, fields: {at: [0, 0, 0, 0]}}, 0]\n");
+    check_passes(job.on_gpu({"--strict"}));
+    check_raises(job.on_gpu({"--set", "from=4"}), Code::out_of_bounds, "byte 16 of the kernel's parameter 3");
+    check_raises(job.on_gpu({"--set", "from=-1"}), Code::out_of_bounds, "before the start of its 16 bytes");
+}
+
+TEST_CASE("gpu checks: groups of warps that share a barrier's number are named") {
+    for (const char* second_group : {"bar.sync", "bar.arrive"}) {
+        const GpuJob job(
+            fmt::format(
+                "__global__ void k(int* out, int apart) {{ const int t = threadIdx.x, number = 1 + t / 64 * apart;\n"
+                "if (t / 32 == 2) asm volatile(\"{} %0, 64;\" :: \"r\"(number) : \"memory\");\n"
+                "else asm volatile(\"barrier.sync %0, 64;\" :: \"r\"(number) : \"memory\");\n"
+                "out[blockIdx.x * 128 + t] = 1; }}",
+                second_group),
+            "params: {apart: 1}\ngridDim: 50\nblockDim: 128\nargs: [{name: out, shape: 6400, expect: 1}, apart]\n");
+        check_passes(job.on_gpu({"--strict"}));
+        check_raises(job.on_gpu({"--set", "apart=0"}), Code::divergent_barrier, "barrier 1 lets any 64 threads go on");
+    }
+}
+
 TEST_CASE("gpu checks: a later step is held to what the earlier ones wrote") {
     const GpuJob job(
         "__global__ void make(char* mid, int skip) { int i = blockIdx.x * 32 + threadIdx.x; if (i != skip) mid[i] = 3; "

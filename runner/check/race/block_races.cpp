@@ -26,6 +26,7 @@ void BlockRaces::block_started(const BlockStartEvent& event) {
     flags_.start_block(cluster_->releases);
     judge_.start_block();
     forgotten_.start_block();
+    rounds_.clear();
     for (const auto& array : shared_)
         if (array) array->start_block();
     touched_shared_ = {};
@@ -81,13 +82,22 @@ void BlockRaces::lanes_exited(const WarpEvent& event) {
 
 void BlockRaces::barrier_arrived(const ArrivalEvent& event) {
     forgotten_.recall();
+    rounds_.check(event);
     order_.arrive_at_barrier(event.number, event.warp, event.lanes);
 }
 
 void BlockRaces::barrier(const BarrierEvent& event) {
-    if (!order_.complete_barrier(event)) return forgotten_.recall();
-    ++barriers_;
-    last_barrier_ = event.site;
+    rounds_.check(event);
+    if (!order_.complete_barrier(event)) {
+        forgotten_.recall();
+        return rounds_.add(event);
+    }
+    rounds_.clear();
+    // A group's own barrier also holds every warp that is left, once the others have exited. They have not skipped it.
+    if (event.is_for_all) {
+        ++barriers_;
+        last_barrier_ = event.site;
+    }
     forgotten_.pass_barrier();
     judge_.check_absences(*event.site);
     reports_.flush();

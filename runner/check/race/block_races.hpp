@@ -1,5 +1,6 @@
 #pragma once
 
+#include "check/race/barrier_rounds.hpp"
 #include "check/race/cluster_races.hpp"
 #include "check/race/conflicts.hpp"
 #include "check/race/mbarriers.hpp"
@@ -85,6 +86,7 @@ private:
     ForgottenAccesses forgotten_{state_, order_};
     ConflictFinder conflicts_{state_, order_, judge_, forgotten_};
     TransferChecker transfers_{state_, order_, reports_};
+    BarrierRounds rounds_{order_, reports_};
 
     std::vector<std::unique_ptr<SharedShadow>> shared_;  ///< By the array's number. Null until it is accessed.
     std::vector<std::unique_ptr<SharedShadow>> spare_;   ///< Those of the launch before.

@@ -8,21 +8,23 @@ namespace {
 
 /// The tensor map at a generic address, if there is one.
 std::optional<TensorMap> tensor_map_at(const Grid& grid, u64 address) {
-    const Region* holder = window_of(address) == parameter_window ? &grid.parameters : grid.memory.find(address);
+    const Region* holder =
+        window_of(address) == parameter_window ? grid.parameters.find(address) : grid.memory.find(address);
     return holder != nullptr ? tensor_map_in(*holder, address - holder->address) : std::nullopt;
 }
 
 /// What the kernel may do to a region through the tensor maps that its parameters hold or point to.
 check::AccessReach reach_through_maps(const Grid& grid, const Region& region) {
     check::AccessReach reach;
-    for (const Extent& parameter : grid.code.parameters) {
+    for (std::size_t index = 0; index < grid.code.parameters.size(); ++index) {
+        const Extent& parameter = grid.code.parameters[index];
         // The analysis tells a map's address from those in other parameters, but not from those in the same struct.
         const u64 first_word = parameter.offset / 8, end_word = ceil_div(parameter.offset + parameter.bytes, 8);
         check::AccessReach through_parameter;
         for (u64 word = first_word; word < end_word; ++word) through_parameter.add(grid.code.parameter_reach[word]);
 
         for (u64 word = first_word; word < end_word; ++word) {
-            for (const u64 address : {grid.parameters.address + 8 * word, grid.parameters.host.data<u64>()[word]}) {
+            for (const u64 address : {parameter_address(index, 8 * word), grid.parameters.words()[word]}) {
                 const std::optional<TensorMap> map = tensor_map_at(grid, address);
                 if (!map || window_of(map->data) != window_of(region.address)) continue;
                 reach.add(through_parameter);
@@ -40,13 +42,13 @@ check::AccessReach reach_of(const Grid& grid, const Region& region) {
     check::AccessReach reach = grid.code.other_reach;
     if (grid.code.uses_tensor_maps) reach.add(reach_through_maps(grid, region));
     for (std::size_t word = 0; word < grid.code.parameter_reach.size(); ++word)
-        if (window_of(grid.parameters.host.data<u64>()[word]) == window_of(region.address))
+        if (window_of(grid.parameters.words()[word]) == window_of(region.address))
             reach.add(grid.code.parameter_reach[word]);
     return reach;
 }
 
 bool is_passed_twice(const Grid& grid, const Region& region) {
-    const std::span words(grid.parameters.host.data<u64>(), grid.code.parameter_reach.size());
+    const std::span words(grid.parameters.words(), grid.code.parameter_reach.size());
     return std::ranges::count(words, window_of(region.address), window_of) > 1;
 }
 

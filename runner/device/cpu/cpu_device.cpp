@@ -73,22 +73,6 @@ void require_size_of_a_gpu(const TextureRequest& texture) {
                             counted(texture.shape.size() > 1 ? most_height : 1, "row"), most_width));
 }
 
-Region parameters_of(const Call& call, const Executable& code) {
-    if (call.arguments.size() != code.parameters.size())
-        throw Error(Code::argument_mismatch,
-                    call.symbol + " takes " + counted(std::ssize(code.parameters), "argument"));
-    Region region;
-    region.address = window_middle(parameter_window);
-    region.bytes = code.parameter_bytes;
-    region.space = Space::param;
-    region.host = Pages(code.parameter_bytes);
-    for (std::size_t i = 0; i < call.arguments.size(); ++i)
-        std::copy_n(call.arguments[i].begin(),
-                    std::min<std::size_t>(call.arguments[i].size(), code.parameters[i].bytes),
-                    region.host.data() + code.parameters[i].offset);
-    return region;
-}
-
 /// Throws Error unless the clusters fill the grid.
 Launch launch_of(const Call& call, const Executable& code) {
     constexpr s64 most_cluster_blocks = 16;
@@ -223,7 +207,7 @@ private:
                   .launch = launch,
                   .memory = store_->space,
                   .heap = module.heap(),
-                  .parameters = parameters_of(call, kernel.code),
+                  .parameters = Parameters(call, kernel.code),
                   .checking = supervision.checkers,
                   .order = supervision.order,
                   .sampling = supervision.sample.has_value(),

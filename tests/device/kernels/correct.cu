@@ -185,6 +185,25 @@ __global__ void producer_and_consumer_warps(BUFFERS) {
     out[I] = total == (T < 32 ? 0 : 3);
 }
 
+__global__ void groups_that_take_turns_on_one_barrier(BUFFERS) {
+    __shared__ int turn;
+    if (T == 0) turn = 0;
+    if (T >= 32) asm volatile("bar.sync 2, 64;");
+    asm volatile("bar.sync 1, 32;");
+    if (T < 32) asm volatile("bar.arrive 2, 64;");
+    __syncthreads();
+
+    if (T == 63) {
+        while (atomicAdd(&turn, 0) == 0) {}
+        __threadfence_block();
+    }
+    __syncwarp();
+    asm volatile("bar.sync 1, 32;");
+    __threadfence_block();
+    if (T == 0) atomicExch(&turn, 1);
+    out[I] = 1;
+}
+
 __global__ void barriers_that_reduce(BUFFERS) {
     const int count = __syncthreads_count(T % 3 == 0), all = __syncthreads_and(T < 63), any = __syncthreads_or(T == 63);
     out[I] = count == 22 && !all && any;

@@ -225,6 +225,10 @@ __global__ void barrier_that_never_fills(BUFFERS) {
     asm volatile("bar.sync %0, 64;" ::"r"(T / 32 + 1));  // raises divergent-barrier
 }
 
+__global__ void two_groups_on_one_barrier(BUFFERS) {
+    asm volatile("bar.sync 1, 32;");  // raises divergent-barrier
+}
+
 __global__ void shuffle_from_an_exited_lane(BUFFERS) {
     if (T % 32 >= 20) return;
     out[I] = __shfl_down_sync(FULL, in[T], 1);  // raises inactive-lane

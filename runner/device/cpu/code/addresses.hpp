@@ -43,6 +43,12 @@ constexpr u64 local_window_count = local_address_mask >> small_window_bits;
 constexpr u64 local_window_of(u64 address) { return ((address & local_address_mask) >> small_window_bits) - 1; }
 constexpr u64 local_window_middle(u64 window) { return (2 * window + 3) << (small_window_bits - 1); }
 
+/// Each of a kernel's parameters has a small window too. `offset` counts from the start of the first.
+constexpr u64 parameter_address(u64 index, u64 offset) {
+    return window_middle(parameter_window) + local_window_middle(index) + offset;
+}
+constexpr u64 parameter_index_of(u64 address) { return local_window_of(address); }
+
 /// The low bits of a shared address are those that it has on an H100. Swizzles depend on them, and a matrix descriptor
 /// holds no others.
 constexpr u32 shared_offset_mask = (1U << 18) - 1;

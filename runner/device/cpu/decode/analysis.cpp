@@ -24,7 +24,7 @@ Origins shared_origin(std::size_t window) { return Origins{1} << std::min<std::s
 Origins origin_of_constant(const Executable& code, u64 bits) {
     // A tensor map among the parameters stands for its tensor.
     if (window_of(bits) == parameter_window && code.uses_tensor_maps)
-        return parameter_origin((bits - window_middle(parameter_window)) / 8);
+        return parameter_origin((bits - parameter_address(parameter_index_of(bits), 0)) / 8);
     if (window_of(bits) == parameter_window || window_of(bits) == local_window) return stack_frame;
     if (window_of(bits) >= first_allocation_window) return bits == window_middle(window_of(bits)) ? module_variable : 0;
     const u32 window = small_window_of(bits);

@@ -114,11 +114,14 @@ void FunctionBuilder::lay_out_variables() {
         places_[variable.name] = {kind, space, extent.offset, extent.bytes};
         return extent;
     };
-    for (const ptx::Variable& parameter : function_.parameters)
-        if (is_kernel())
+    for (const ptx::Variable& parameter : function_.parameters) {
+        if (is_kernel()) {
             code().parameters.push_back(place(parameter, Place::Storage::kernel_parameter, code().parameter_bytes));
-        else
+            places_[parameter.name].object = code().parameters.size() - 1;
+        } else {
             routine_.parameters.push_back(place(parameter, Place::Storage::frame_parameter, routine_.parameter_bytes));
+        }
+    }
     for (const ptx::Variable& result : function_.returns)
         routine_.results.push_back(place(result, Place::Storage::frame_parameter, routine_.parameter_bytes));
     for (const ptx::Variable& variable : function_.variables) {

@@ -61,7 +61,7 @@ public:
         Space space = Space::generic;
         u64 address = 0;  ///< In its space. For all but `fixed`, an offset.
         u32 bytes = 0;
-        u32 object = 0;  ///< In a frame: its place among Routine::objects.
+        u32 object = 0;  ///< Its place among Routine::objects, or among the kernel's parameters.
     };
 
     FunctionBuilder(KernelBuilder& kernel, std::size_t function_index);

@@ -23,7 +23,7 @@ Slot address_of(Decoder& decoder, const std::string& name, s64 offset, bool gene
     if (!place)
         decoder.unsupported("`" + name + "` is not defined in this program, or is a register that only a GPU has");
     u64 address = place->address + offset + (generic ? generic_base(place->space) : 0);
-    if (place->kind == Place::Storage::kernel_parameter) address += window_middle(parameter_window);
+    if (place->kind == Place::Storage::kernel_parameter) address = parameter_address(place->object, address);
     if (place->space == Space::local) address += local_window_middle(place->object);
     if (place->space != Space::local || decoder.builder().is_kernel()) return decoder.constant(address, type);
     // The input only tells the analysis that this is no global pointer.

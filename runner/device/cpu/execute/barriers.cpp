@@ -58,7 +58,7 @@ void Barriers::arrive(Warp& warp, const Op& op, Mask lanes) {
     if (action_of(op) == barrier_arrive) {
         warp.ready.add(&op + 1, lanes);
         block_.emit(&check::BlockObserver::barrier_arrived,
-                    check::ArrivalEvent{static_cast<int>(number), warp.index, lanes});
+                    check::ArrivalEvent{op.detail, static_cast<int>(number), warp.index, lanes});
     } else {
         warp.at_barrier.add(&op, lanes);
         barrier.waiting[warp.index] |= lanes;
@@ -71,13 +71,16 @@ void Barriers::after_exit(Warp& warp) {
     for (int number : Lanes(in_use_)) count_warp(number, warp);
 }
 
+bool Barriers::is_for_all(const Barrier& barrier) const {
+    return barrier.threads == 0 || ceil_div(barrier.threads, warp_size) == std::ssize(block_.warps);
+}
+
 void Barriers::count_warp(u32 number, const Warp& warp) {
     Barrier& barrier = barriers_[number];
     if (barrier.lanes[warp.index] != 0 && (warp.live & ~barrier.lanes[warp.index]) == 0)
         barrier.warps |= 1U << warp.index;
-    const bool for_all = barrier.threads == 0 || ceil_div(barrier.threads, warp_size) == std::ssize(block_.warps);
-    if (for_all ? (block_.live_warps & ~barrier.warps) == 0
-                : static_cast<u32>(std::popcount(barrier.warps)) * warp_size >= barrier.threads)
+    if (is_for_all(barrier) ? (block_.live_warps & ~barrier.warps) == 0
+                            : static_cast<u32>(std::popcount(barrier.warps)) * warp_size >= barrier.threads)
         release(number);
 }
 
@@ -102,8 +105,8 @@ void Barriers::release(u32 number) {
         warp.paused = true;
         barrier.lanes[index] = 0;
     }
-    block_.emit(&check::BlockObserver::barrier,
-                check::BarrierEvent{barrier.first->detail, static_cast<int>(number), barrier.warps, waiting});
+    block_.emit(&check::BlockObserver::barrier, check::BarrierEvent{barrier.first->detail, static_cast<int>(number),
+                                                                    barrier.warps, waiting, is_for_all(barrier)});
     // Lanes of a warp that is only partly there stay for the next round.
     barrier.warps = barrier.holding = barrier.failing = 0;
     if (partly_there(barrier.lanes, block_.warps.size())) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "check/events.hpp"
 #include "device/cpu/code/op.hpp"
 
 namespace runner::cpu {
@@ -34,11 +35,12 @@ private:
     };
 
     void check_same_place(const Barrier& barrier, Warp& warp, const Op& op, Mask lanes) const;
+    bool is_for_all(const Barrier& barrier) const;
     void count_warp(u32 number, const Warp& warp);
     void release(u32 number);
 
     Block& block_;
-    std::array<Barrier, 16> barriers_;
+    std::array<Barrier, check::barriers_in_block> barriers_;
     Mask in_use_ = 0;
 };
 

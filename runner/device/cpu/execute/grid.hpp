@@ -6,6 +6,7 @@
 #include "device/cpu/code/executable.hpp"
 #include "device/cpu/execute/held_signals.hpp"
 #include "device/cpu/memory/address_space.hpp"
+#include "device/cpu/memory/parameters.hpp"
 #include "device/device.hpp"
 
 namespace runner::cpu {
@@ -20,7 +21,7 @@ struct Grid {
     const u32 threads = launch.block.volume();             ///< In a block.
     const Dim3 cluster = launch.cluster.value_or(Dim3{});  ///< In blocks.
     const u32 cluster_blocks = cluster.volume();
-    Region parameters;
+    Parameters parameters;
     u64 workspace = 0;  ///< For cooperative groups to synchronise the grid in.
 
     bool checking = false;                    ///< Undefined values are followed, and masks and barriers are checked.

@@ -123,7 +123,7 @@ void store(const Op& op, Registers registers, Mask mask) {
 template <class T>
 void load_parameter(const Op& op, Registers registers, Mask mask) {
     T value;
-    std::memcpy(&value, registers.warp().block.grid->parameters.host.data() + op.immediate, sizeof value);
+    std::memcpy(&value, registers.warp().block.grid->parameters.bytes() + op.immediate, sizeof value);
     write_lanes(registers, op.out[0], mask, [value](int) { return value; });
 }
 

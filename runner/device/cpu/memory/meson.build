@@ -1,5 +1,6 @@
 sources += files('address_space.cpp')
 sources += files('backup.cpp')
+sources += files('parameters.cpp')
 sources += files('region.cpp')
 hot_sources += files('stack.cpp')
 sources += files('undefined_bytes.cpp')
