@@ -56,7 +56,8 @@ private:
         if (const auto number = register_number(operand)) return origins_[*number];
         if (const auto number = variable_number(operand)) return {{kernel_.first_variable + *number}};
         // The driver puts the halves of the workspace's address here.
-        if (operand.name == "%envreg1" || operand.name == "%envreg2") return {{kernel_.objects.size() - 1}};
+        if (operand.name == "%envreg1" || operand.name == "%envreg2") return {{kernel_.workspace()}};
+        if (operand.name.starts_with("%reserved_smem_offset")) return {{kernel_.reserved_shared()}};
         return sum_of(operand.parts);
     }
 

@@ -108,8 +108,8 @@ private:
     /// A branch around arithmetic, as in tanhf, matters only if that arithmetic does.
     bool steers_by_itself(std::size_t index) {
         const Statement& statement = statements_[index];
-        const auto is_the_drivers = [](const Access& access) { return access.route == Access::Route::unchecked; };
-        if (std::ranges::any_of(statement.accesses, is_the_drivers)) return true;
+        const auto is_unchecked = [](const Access& access) { return access.route == Access::Route::unchecked; };
+        if (std::ranges::any_of(statement.accesses, is_unchecked)) return true;
         if (statement.meaning.operation != Operation::branch)
             return statement.meaning.is({Operation::indexed_branch, Operation::leave});
         const std::optional<std::size_t> join = statement.instruction.guard ? join_of(index) : std::nullopt;
@@ -173,9 +173,14 @@ private:
                            });
     }
 
-    static bool is_beyond_the_shadow(const Statement& statement) {
+    bool is_beyond_the_shadow(const Statement& statement) const {
         using enum Operation;
         const auto is_hashed = [](const Access& access) { return access.route == Access::Route::hashed; };
+        // A cell does not know that a tile's warps have met there.
+        const auto is_in_reserved = [&](const Access& access) {
+            return access.route == Access::Route::unchecked && reaches(access, Home::reserved);
+        };
+        if (std::ranges::any_of(statement.accesses, is_in_reserved)) return true;
         return statement.meaning.is({async_copy, cluster_barrier, mbarrier, cluster_address, texture}) ||
                ptx::moves_registers(statement.instruction) || std::ranges::any_of(statement.accesses, is_hashed);
     }

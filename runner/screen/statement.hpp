@@ -30,7 +30,7 @@ struct Access {
         hashed,     ///< It is somewhere in shared memory, and goes into the block's fingerprint.
         generic,    ///< By one of the last two, as the address turns out.
         unknown,    ///< It cannot be.
-        unchecked,  ///< It is the driver's.
+        unchecked,  ///< It is the driver's or the toolkit's.
     };
 
     std::size_t operand = 0;

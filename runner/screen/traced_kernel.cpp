@@ -54,8 +54,9 @@ void find_route(const TracedKernel& kernel, const ScreenRequest& request, Access
     if (access.shape == Access::Shape::opaque) origin = {};
     std::erase_if(origin.objects, [&](std::size_t object) { return !can_reach(access.space, kernel.objects[object]); });
     access.objects = origin.objects;
-    const auto is_workspace = [&](std::size_t object) { return kernel.objects[object].home == Home::workspace; };
-    if (origin.objects.size() == 1 && is_workspace(origin.objects[0])) {
+    // Such as a pointer that was put together from two halves. What it writes may still decide a wait or an address.
+    if (origin.objects.empty() && access.shape != Access::Shape::opaque) origin.is_untraced = true;
+    if (origin.objects.size() == 1 && origin.objects[0] >= kernel.workspace()) {
         access.route = Route::unchecked;
         return;
     }
@@ -72,7 +73,7 @@ void find_route(const TracedKernel& kernel, const ScreenRequest& request, Access
                                       ? request.buffers[index].is_input
                                       : object.variable && object.variable->declared->space == Space::constant;
         const bool may_be_target =
-            object.home == Home::shared || (object.home == Home::table && access.route != Route::hashed);
+            object.space == Space::shared || (object.home == Home::table && access.route != Route::hashed);
         if (may_be_target && can_reach(access.space, object) && !(access.writes && is_read_only))
             access.objects.push_back(index);
     }
@@ -135,6 +136,7 @@ TracedKernel trace(FlatKernel flat, const ScreenRequest& request) {
         kernel.objects.push_back({.may_be_undefined = role.may_be_undefined});
     for (const FlatVariable& variable : kernel.flat.variables) kernel.objects.push_back(object_for(variable));
     kernel.objects.push_back({.home = Home::workspace});
+    kernel.objects.push_back({.home = Home::reserved, .space = Space::shared});
 
     kernel.writers.resize(kernel.flat.register_bits.size() + 1);
     for (std::size_t index = 0; index < kernel.statements.size(); ++index)

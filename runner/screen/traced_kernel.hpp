@@ -12,6 +12,7 @@ struct KernelObject {
         shared,     ///< At the same offset as in the kernel itself.
         own,        ///< The screen declares it: a parameter, a local array, or a constant that the compiler made.
         workspace,  ///< Of a cooperative launch.
+        reserved,   ///< The toolkit's own shared memory, where tiles of several warps wait for each other.
     };
 
     Home home = Home::table;
@@ -33,11 +34,13 @@ struct KernelObject {
 struct TracedKernel {
     FlatKernel flat;
     std::vector<Statement> statements;
-    /// The request's buffers, then the flat kernel's variables, then the workspace.
+    /// The request's buffers, then the flat kernel's variables, then the toolkit's two.
     std::vector<KernelObject> objects;
     std::size_t first_variable = 0;
     std::vector<std::vector<std::size_t>> writers;  ///< For each register, the statements that give it a value.
 
+    std::size_t workspace() const { return objects.size() - 2; }
+    std::size_t reserved_shared() const { return objects.size() - 1; }
     /// The literal that an operand is, or that its register always holds.
     std::optional<std::int64_t> constant_in(const ptx::Operand& operand) const;
 };

@@ -145,6 +145,19 @@ TEST_CASE("gpu checks: groups of warps that share a barrier's number are named")
     }
 }
 
+TEST_CASE("gpu checks: tiles of several warps wait for each other, and order only their own threads") {
+    const GpuJob job(
+        "#include <cooperative_groups.h>\n#include <cooperative_groups/reduce.h>\nnamespace cg = cooperative_groups;\n"
+        "__global__ void k(int* out, int apart) { __shared__ int s[128]; const int t = threadIdx.x;\n"
+        "const auto tile = cg::tiled_partition<64>(cg::this_thread_block()); s[t] = t % 2; tile.sync();\n"
+        "out[blockIdx.x * 128 + t] = cg::reduce(tile, s[t ^ (blockIdx.x == 33 ? apart : 32)], cg::plus<int>()); }",
+        fmt::format("params: {{n: {}, apart: 32}}\ngridDim: n\nblockDim: 128\n"
+                    "args: [{{name: out, shape: 128 * n, expect: 32}}, apart]\n",
+                    has_gpu() ? 100'000 : 50));
+    check_passes(job.on_gpu({"--strict"}));
+    check_raises(job.on_gpu({"--set", "apart=64"}), Code::race, "block (33, 0, 0)");
+}
+
 TEST_CASE("gpu checks: a later step is held to what the earlier ones wrote") {
     const GpuJob job(
         "__global__ void make(char* mid, int skip) { int i = blockIdx.x * 32 + threadIdx.x; if (i != skip) mid[i] = 3; "

@@ -115,6 +115,12 @@ TEST_CASE("screen: it follows pointers through calls and constants") {
     CHECK(strays.suspects.value().records == std::vector<std::int64_t>{39});
 }
 
+TEST_CASE("screen: it looks up a pointer that is put together from two halves") {
+    CHECK(screen_kernel(R"(int* p; asm("{.reg .b32 a, b; ld.param.v2.u32 {a, b}, [_Z1kPKiPiS1__param_1];"
+                                       "mov.b64 %0, {a, b};}" : "=l"(p)); p[i] = t;)")
+              .is_clear());
+}
+
 TEST_CASE("screen: blocks that do the same are one class") {
     const Screened screened = screen_kernel(
         "__shared__ int s[64]; __pipeline_memcpy_async(&s[t], &in[i], 4); __pipeline_commit();"
@@ -124,6 +130,16 @@ TEST_CASE("screen: blocks that do the same are one class") {
     REQUIRE(classes.size() == 2);
     CHECK(classes[0].records.size() == 39);
     CHECK(classes[1].records == std::vector<std::int64_t>{7});
+}
+
+TEST_CASE("screen: it keeps the writes by which a tile's warps wait for each other") {
+    const Screened tiles = screen_kernel(
+        "__shared__ int s[64]; auto tile = cg::tiled_partition<64>(cg::this_thread_block());"
+        "s[t] = in[i]; tile.sync(); out[i] = cg::reduce(tile, s[63 - t], cg::plus<int>());",
+        "#include <cooperative_groups.h>\n#include <cooperative_groups/reduce.h>\nnamespace cg = cooperative_groups;");
+    CHECK(tiles.has("red.and"));  // It lets the tile's other warp go on.
+    CHECK(tiles.suspects.value().records.empty());
+    CHECK(tiles.suspects.value().classes.size() == 1);
 }
 
 TEST_CASE("screen: a tally that does not add up asks for cells") {
