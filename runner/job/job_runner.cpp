@@ -59,9 +59,16 @@ bool is_too_large_to_try_on_cpu(const DataPlan& data_plan) {
 
 /// Python starts, and imports what the plugin needs, beside the driver and the inputs.
 void warm_up_python(const DataPlan& data_plan) {
-    for (const ArraySpec& spec : data_plan.specs())
-        for (const Formula& formula : spec.formulas)
-            if (formula.kind == FormulaKind::python) python().warm_up(formula.translation.plugins[0]);
+    for (const ArraySpec& spec : data_plan.specs()) {
+        for (const Formula& formula : spec.formulas) {
+            if (formula.kind != FormulaKind::python) continue;
+            std::int64_t bytes = spec.bytes();
+            for (const PythonArgument& argument : formula.python_arguments)
+                if (const auto* buffer = std::get_if<PythonBuffer>(&argument))
+                    bytes += data_plan.scope().buffers[buffer->read.buffer].bytes();
+            python().warm_up(formula.translation.plugins[0], bytes);
+        }
+    }
 }
 
 int architecture_of(const DataPlan& data_plan) { return data_plan.plan().steps[0].program->architecture; }

@@ -54,6 +54,29 @@ def test_a_large_array_arrives_whether_or_not_its_way_can_be_locked(project, sta
     assert_passes(project.run("--device=gpu", "--no-checks", STAND_IN_FAIL=failure, **stand_in))
 
 
+def test_the_memory_of_a_large_call_is_given_back(project):
+    project.write("k.cu", "__global__ void first(const float* a, int* b) { *b = a[0] - 1; }")
+    project.write("plugins/ones.py", "import numpy as np\ndef ones():\n    return np.ones(1 << 25, np.float32)\n")
+    project.write(
+        "plugins/held.py",
+        """
+        import mmap
+        def held():
+            return [int(open("/proc/self/statm").read().split()[1]) * mmap.PAGESIZE // (160 << 20)]
+        """,
+    )
+    project.write(
+        "k.yaml",
+        """
+        source: k.cu
+        gridDim: 1
+        blockDim: 1
+        args: [{name: a, shape: [1 << 25], init: ones()}, {name: b, shape: 1, expect: held()}]
+        """,
+    )
+    assert_passes(project.run("--no-checks"))
+
+
 def test_arguments_arrive_as_arrays_and_plain_scalars(project):
     project.manifest("twice(a, n, gain, -3, 1e-5, True, 'mean', a * i, 1.0 / n, a.size, n / 2)")
     project.write(

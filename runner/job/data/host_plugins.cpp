@@ -103,10 +103,8 @@ void Producer::run_compiled(const ArraySpec& spec, const Formula& formula, const
 void Producer::run_python(const ArraySpec& spec, const Formula& formula, const ArrayRange& range,
                           const std::function<void(const TimedCalls&)>& use) {
     Device& device = utilities_.device();
-    // Locking takes about as long as it saves on an array of this size.
-    constexpr std::int64_t least_bytes_to_lock = 128 << 20;
     const std::unique_ptr<PageLock> lock =
-        spec.bytes() >= least_bytes_to_lock ? device.lock_pages(python().window()) : nullptr;
+        spec.bytes() >= PythonInterpreter::large_array_bytes ? device.lock_pages(python().window()) : nullptr;
     python().choose(formula.translation.plugins[0], formula.stream);
     for (const PythonArgument& argument : formula.python_arguments) {
         if (const auto* buffer = std::get_if<PythonBuffer>(&argument)) {

@@ -92,11 +92,12 @@ nlohmann::json PythonInterpreter::ask(const nlohmann::json& request) {
     return unless_failure(receive());
 }
 
-void PythonInterpreter::warm_up(const Plugin& plugin) {
+void PythonInterpreter::warm_up(const Plugin& plugin, std::int64_t array_bytes) {
     if (child_) return;
     try {
         start();
         post(request_to_choose(plugin, 0));
+        if (array_bytes >= large_array_bytes) post({{"method", "expect_arrays"}, {"bytes", array_bytes}});
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the call fails in the same way.
     }
 }

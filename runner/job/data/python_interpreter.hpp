@@ -41,8 +41,12 @@ public:
     /// Takes them.
     using Writer = std::function<void(std::span<const std::byte>, std::int64_t)>;
 
+    /// From this size on, getting memory ready for an array saves more time than it takes.
+    static constexpr std::int64_t large_array_bytes = 128 << 20;
+
     /// If it is not running yet, starts it and has it import the plugin. It neither waits nor fails.
-    void warm_up(const Plugin& plugin);
+    /// `array_bytes`: of the call's arguments and result, for which it then gets memory ready.
+    void warm_up(const Plugin& plugin, std::int64_t array_bytes);
 
     /// Begins a call, with no arguments so far.
     void choose(const Plugin& plugin, std::uint64_t seed);

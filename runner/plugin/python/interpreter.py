@@ -52,6 +52,8 @@ OWN_PATH = list(sys.path)
 LIBRARIES = tuple(os.path.join(os.path.abspath(folder), "") for folder in [*OWN_PATH, sys.prefix, sys.base_prefix])
 SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/")
 PR_SET_PDEATHSIG = 1
+LIBC = ctypes.CDLL(None)
+THREADS = min(8, len(os.sched_getaffinity(0)))
 
 
 class SourceLoader(importlib.machinery.SourceFileLoader):
@@ -106,10 +108,28 @@ class UserFiles:
         return any(stamp_of(path) != self.stamps[path] for path in self.read())
 
 
+def advise(address: int, size: int, advice: int) -> None:
+    LIBC.madvise(ctypes.c_void_p(address), ctypes.c_size_t(size), advice)
+
+
+def warm_heap(size: int) -> None:
+    """Leaves malloc that many free bytes that have their pages. Page faults are a third of a cheap plugin's time."""
+    m_trim_threshold, m_mmap_max, madv_populate_write = -1, -4, 23
+    huge_page = 2 << 20
+    # Else malloc would map each large array anew, and unmap it when it is freed.
+    LIBC.mallopt(m_mmap_max, 0)
+    LIBC.mallopt(m_trim_threshold, -1)
+    part = (size // THREADS // huge_page + 1) * huge_page
+    block = np.empty(THREADS * part + huge_page, np.uint8)
+    start = block.ctypes.data + -block.ctypes.data % huge_page
+    with concurrent.futures.ThreadPoolExecutor(THREADS) as pool:
+        for number in range(THREADS):
+            pool.submit(advise, start + number * part, part, madv_populate_write)
+        advise(WINDOW.ctypes.data, len(WINDOW), madv_populate_write)
+
+
 class Channel:
     """Answers leave in the order of their requests, though pieces of arrays are copied on several cores at once."""
-
-    MOST_THREADS = 8
 
     def __init__(self, stream: Any) -> None:
         self.stream = stream
@@ -127,7 +147,7 @@ class Channel:
     def copy_and_answer(self, target: Any, source: Any) -> None:
         """Returns at once. One core would take longer over an array than a cheap plugin does."""
         if self.pool is None:
-            self.pool = concurrent.futures.ThreadPoolExecutor(min(self.MOST_THREADS, len(os.sched_getaffinity(0))))
+            self.pool = concurrent.futures.ThreadPoolExecutor(THREADS)
         previous = self.last_copy
 
         def copy() -> None:
@@ -155,6 +175,7 @@ class Plugins:
         self.arguments: list[tuple[Any, bool]] = []  # Each with whether it stands for its one element.
         self.result: Any = None
         self.seed = 0
+        self.has_warm_heap = False
 
     def look_for_edits(self, request: Message) -> Message:
         return {"is_stale": self.files.have_changed()}
@@ -171,7 +192,7 @@ class Plugins:
         sys.path[:] = [*OWN_PATH, folder]
 
     def choose(self, request: Message) -> Message:
-        self.forget_call(request)
+        self.arguments, self.result = [], None
         name, path = request["name"], os.path.abspath(request["file"])
         self.enter_folder(os.path.join(os.path.dirname(path), ""))
         if path not in self.modules:
@@ -180,6 +201,11 @@ class Plugins:
         if not callable(self.function):
             raise NameError(f"the file must define a function `{name}`")
         self.seed = request["seed"]
+        return {}
+
+    def expect_arrays(self, request: Message) -> Message:
+        warm_heap(request["bytes"])
+        self.has_warm_heap = True
         return {}
 
     def add_array(self, request: Message) -> Message:
@@ -217,6 +243,8 @@ class Plugins:
 
     def forget_call(self, request: Message) -> Message:
         self.arguments, self.result = [], None
+        if self.has_warm_heap:
+            LIBC.malloc_trim(ctypes.c_size_t(0))  # It no longer gives memory back by itself.
         return {}
 
 
@@ -278,7 +306,7 @@ def describe(error: BaseException, files: UserFiles) -> Message:
 
 
 def main() -> None:
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # Even a plugin that hangs ends with the runner.
+    LIBC.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # Even a plugin that hangs ends with the runner.
     faulthandler.enable()
     channel = Channel(socket.socket(fileno=os.dup(0)).makefile("rwb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
