@@ -174,7 +174,7 @@ std::string precision_namespace(const Translation& translation, const FormulaSha
 std::string preamble_for(const Translation& translation, const ExpressionScope& scope, const FormulaShape& shape,
                          bool has_vectors, bool for_host, const std::string& code) {
     const auto reads = [&](std::string_view name) { return code.find(name) != std::string::npos; };
-    const auto may_sum = [](const Plugin& plugin) { return !plugin.built_in || traits_of(plugin).bounds_sums; };
+    const auto may_sum = [](const Plugin& plugin) { return !plugin.built_in || plugin.traits.bounds_sums; };
     const bool has_sums = translation.has_reductions || std::ranges::any_of(translation.plugins, may_sum);
     const bool reads_bounds = translation.is_bounded && std::ranges::any_of(translation.buffers, [&](BufferRead use) {
                                   return may_have_bounds(scope, use);

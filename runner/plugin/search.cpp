@@ -19,24 +19,8 @@ namespace {
 
 constexpr const char* extensions[] = {".cu", ".cpp", ".py"};
 
-PluginKind kind_of(const Path& file, std::string_view text) {
-    if (file.extension() == ".cpp") return PluginKind::host;
-    if (file.extension() == ".py") return PluginKind::python;
-    return mentions(tokenize(text), "__global__") ? PluginKind::whole_buffer : PluginKind::element;
-}
-
-std::optional<Plugin> built_in_plugin(const std::string& name) {
-    for (const Resource& each : resources())
-        for (const char* extension : extensions)
-            if (each.path == "plugins/" + name + extension)
-                return Plugin{name, kind_of(each.path, each.text), Path("runner") / each.path, true,
-                              std::string(each.text)};
-    return std::nullopt;
-}
-
 /// `seen` has the built-in headers that are accounted for already.
-void add_traits(std::string_view text, PluginTraits& traits, std::set<std::string_view>& seen) {
-    const std::vector<Token> tokens = tokenize(text);
+void add_traits(const std::vector<Token>& tokens, PluginTraits& traits, std::set<std::string_view>& seen) {
     for (std::size_t k = 1; k < tokens.size(); ++k) {
         const std::string_view word = tokens[k].text;
         if (is_one_of(word, {"sum_line", "bounded_sum_line", "reduce_line"}))
@@ -57,8 +41,36 @@ void add_traits(std::string_view text, PluginTraits& traits, std::set<std::strin
         if (built_in == resources().end())
             traits.reads_position = traits.uses_reductions = traits.reduces_lines = true;
         else if (seen.insert(built_in->path).second)
-            add_traits(built_in->text, traits, seen);
+            add_traits(tokenize(built_in->text), traits, seen);
     }
+}
+
+Plugin plugin_from(const std::string& name, const Path& file, std::string_view text, bool built_in) {
+    Plugin plugin{.name = name, .file = file, .built_in = built_in, .text = std::string(text)};
+    if (file.extension() == ".py") {
+        plugin.kind = PluginKind::python;
+        plugin.is_exact = text.find("RUNNER_EXACT") != std::string_view::npos;
+        return plugin;
+    }
+    const std::vector<Token> tokens = tokenize(text);
+    if (file.extension() == ".cpp")
+        plugin.kind = PluginKind::host;
+    else if (mentions(tokens, "__global__"))
+        plugin.kind = PluginKind::whole_buffer;
+    plugin.is_exact = mentions(tokens, "RUNNER_EXACT");
+    std::set<std::string_view> seen;
+    add_traits(tokens, plugin.traits, seen);
+    return plugin;
+}
+
+std::optional<Plugin> built_in_plugin(const std::string& name) {
+    thread_local std::map<std::string, Plugin> known;  // A sweep asks for the same in each of its jobs.
+    if (const auto found = known.find(name); found != known.end()) return found->second;
+    for (const Resource& each : resources())
+        for (const char* extension : extensions)
+            if (each.path == "plugins/" + name + extension)
+                return known[name] = plugin_from(name, Path("runner") / each.path, each.text, true);
+    return std::nullopt;
 }
 
 /// A module that plugins import, and that has no function of its own name.
@@ -79,19 +91,6 @@ std::string python_description(const std::string& text) {
 
 }  // namespace
 
-PluginTraits traits_of(const Plugin& plugin) {
-    PluginTraits traits;
-    if (plugin.kind == PluginKind::python) return traits;
-    std::set<std::string_view> seen;
-    add_traits(plugin.text, traits, seen);
-    return traits;
-}
-
-bool Plugin::is_exact() const {
-    return kind == PluginKind::python ? text.find("RUNNER_EXACT") != std::string::npos
-                                      : mentions(tokenize(text), "RUNNER_EXACT");
-}
-
 PluginSearch::PluginSearch(const Path& manifest_folder) {
     folders_ = {(manifest_folder / "plugins").lexically_normal(),
                 (manifest_folder / ".." / "plugins").lexically_normal()};
@@ -111,7 +110,7 @@ std::optional<Plugin> PluginSearch::load(const std::string& name) {
             if (auto text = read_file(file)) {
                 // Such as its source in a checkout, which is beside the examples.
                 if (built_in && built_in->text == *text) return built_in;
-                return Plugin{name, kind_of(file, *text), file, false, std::move(*text)};
+                return plugin_from(name, file, *text, false);
             }
             if (errno != ENOENT && errno != ENOTDIR)
                 throw Error(Code::plugin, fmt::format("cannot read the plugin `{}`: {}", name, std::strerror(errno)),

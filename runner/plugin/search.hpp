@@ -11,17 +11,6 @@ namespace runner {
 
 enum class PluginKind { element, whole_buffer, host, python };
 
-struct Plugin {
-    std::string name;
-    PluginKind kind = PluginKind::element;
-    Path file;  ///< For a built-in one, its name among the in-memory headers.
-    bool built_in = false;
-    std::string text;
-
-    /// Whether it is marked RUNNER_EXACT.
-    bool is_exact() const;
-};
-
 /// What an element plugin may do, going by the names in its source. One that includes a header of its own may do all.
 struct PluginTraits {
     bool reads_position = false;   ///< It can tell elements apart other than through line_of.
@@ -31,7 +20,15 @@ struct PluginTraits {
     bool sets_bounds = false;      ///< It calls Output::set_bound.
 };
 
-PluginTraits traits_of(const Plugin& plugin);
+struct Plugin {
+    std::string name;
+    PluginKind kind = PluginKind::element;
+    Path file;  ///< For a built-in one, its name among the in-memory headers.
+    bool built_in = false;
+    std::string text;
+    bool is_exact = false;  ///< It is marked RUNNER_EXACT.
+    PluginTraits traits;
+};
 
 /// Finds plugins for the manifests in one folder.
 class PluginSearch {

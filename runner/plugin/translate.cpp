@@ -343,10 +343,10 @@ private:
         const std::size_t open = arguments_of(k);
         const std::string function = "::" + spell(tokens_in({k, open}));
         const bool is_all = k == 0 && after(open) == tokens_.size();
-        const PluginTraits traits = traits_of(plugin);
+        const PluginTraits& traits = plugin.traits;
         out_.is_call |= is_all;
         out_.may_wrap |= !plugin.built_in;
-        out_.has_sums |= traits.bounds_sums && !plugin.is_exact();
+        out_.has_sums |= traits.bounds_sums && !plugin.is_exact;
         out_.normalises |= plugin.built_in && traits.reduces_lines;
         if (plugin.built_in && is_one_of(plugin.name, {"softmax", "attention"}))
             if (const auto exponent = buffer_or_expected_at(open + 1))
@@ -364,7 +364,7 @@ private:
     std::string element_call(const std::string& function, std::size_t open, const Plugin& plugin,
                              const std::function<std::string()>& arguments, Surroundings here) {
         const int number = calls_++;
-        const PluginTraits traits = traits_of(plugin);
+        const PluginTraits& traits = plugin.traits;
         const bool is_fixed = are_fixed_arguments(open, here);
         const bool takes_buffer = std::ranges::any_of(scope_.buffers, [&](const ScopeBuffer& buffer) {
             return mentions(enclosed_by(open), std::string_view(buffer.name).substr(0, buffer.name.find('.')));
@@ -376,7 +376,7 @@ private:
                                        is_fixed && !here.in_arguments, sees_only_lines, arguments());
         if (sees_only_lines && !traits.uses_reductions && !here.in_arguments)
             code = fmt::format("runner::call_once(runner_at, {}, [&] {{ return {}; }})", number, code);
-        const bool is_known = plugin.built_in || plugin.is_exact();
+        const bool is_known = plugin.built_in || plugin.is_exact;
         // In a term or an argument, nobody asks what a plugin has said of its result.
         if (!is_known && (!reductions_.empty() || !here.is_bounded)) out_.is_partial = true;
         if (!here.is_bounded) return code;

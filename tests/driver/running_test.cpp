@@ -194,3 +194,15 @@ args:
     REQUIRE(find_finding(failure, Code::float_exception));
     CHECK(contains(find_finding(failure, Code::float_exception)->message, "from 0 / 0"));
 }
+
+TEST_CASE("stand-in: a sweep loads its kernel once, unless a launch can change the module") {
+    const auto loads_for = [](const std::string& source, const char* sizes) {
+        const StandInJob job(source, fmt::format("{}sizes: {{n: {}}}\n", twice_manifest, sizes));
+        for (const Result& result : job.report({job.manifest, "--no-checks"}).runs) check_passes(result);
+        return job.calls("cuModuleLoadData");
+    };
+    CHECK(loads_for(std::string(twice_source), "[10, 11, 12, 13]") == loads_for(std::string(twice_source), "[10, 11]"));
+
+    const std::string counts = "__device__ int launches;\n" + twice_with("if (i == 0) c[0] += launches++;");
+    CHECK(loads_for(counts, "[10, 11, 12, 13]") == loads_for(counts, "[10, 11]") + 2);
+}

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/hash.hpp"
+
 namespace runner {
 namespace {
 
@@ -21,6 +23,14 @@ Module& UtilityKernels::module_for(const Program& program) {
     std::unique_ptr<Module>& module = modules_[program.key];
     if (!module) module = device_.load(program);
     return *module;
+}
+
+std::shared_ptr<Module> UtilityKernels::reused_module(const Program& program) {
+    std::string code = digest(program.cubin.empty() ? program.ptx : program.cubin);
+    if (code == reused_digest_) return reused_;
+    reused_ = device_.load(program);
+    reused_digest_ = std::move(code);
+    return reused_;
 }
 
 void UtilityKernels::trim() {

@@ -31,6 +31,8 @@ public:
     Device& device() const { return device_; }
     /// The program, loaded on its first use.
     Module& module_for(const Program& program);
+    /// For a user's program that no launch can change. Only the last is kept, for a sweep that runs it again and again.
+    std::shared_ptr<Module> reused_module(const Program& program);
     /// Unloads the modules if there are many. Call it between jobs.
     void trim();
 
@@ -59,6 +61,8 @@ private:
     Device& device_;
     std::shared_ptr<const Program> verifier_;
     std::map<std::string, std::unique_ptr<Module>> modules_;
+    std::string reused_digest_;
+    std::shared_ptr<Module> reused_;
     std::unique_ptr<Memory> answer_;
 };
 

@@ -71,13 +71,26 @@ void absorb(Outcome& total, Outcome part) {
     if (part.microseconds) total.microseconds = total.microseconds.value_or(0) + *part.microseconds;
 }
 
+/// A job must not see what an earlier one left in a module: its variables, a deep stack, or the CPU device's heap.
+std::shared_ptr<Module> load_module(UtilityKernels& utilities, const Plan& plan) {
+    const auto keeps_state = [](const Kernel& kernel) {
+        return !kernel.facts.global_variables.empty() || kernel.facts.has_unbounded_stack;
+    };
+    const auto is_variable = [](const Buffer& buffer) { return buffer.symbol.has_value(); };
+    const Program& program = *plan.steps[0].program;
+    if (!utilities.device().label().is_gpu() || std::ranges::any_of(program.kernels, keeps_state) ||
+        std::ranges::any_of(plan.buffers, is_variable))
+        return utilities.device().load(program);
+    return utilities.reused_module(program);
+}
+
 }  // namespace
 
 Workspace::Workspace(Producer& producer)
     : producer_(producer),
       device_(producer.utilities().device()),
       plan_(producer.data_plan().plan()),
-      module_(device_.load(*plan_.steps[0].program)) {
+      module_(load_module(producer.utilities(), plan_)) {
     for (std::size_t index = 0; index < plan_.buffers.size(); ++index) add_slot(index);
     remember_variables();
     // This makes every texture now, while its buffer has its first contents.

@@ -64,7 +64,7 @@ private:
     Producer& producer_;
     Device& device_;
     const Plan& plan_;
-    std::unique_ptr<Module> module_;
+    std::shared_ptr<Module> module_;
     std::vector<Slot> slots_;
     CallBuilder call_builder_{device_, plan_};
     LoopControl loop_control_{producer_};

@@ -26,7 +26,7 @@ struct ShownRoundings {
 
     void add(const Formula& formula) {
         const Translation& translation = formula.translation;
-        const bool only_moves = translation.is_call && translation.plugins[0].is_exact();
+        const bool only_moves = translation.is_call && translation.plugins[0].is_exact;
         const bool is_floating = facts_of(formula.shape.type.scalar).is_float();
         if (is_floating && !only_moves && (!translation.is_bounded || translation.is_partial)) are_all = false;
         has_sums |= translation.has_sums;
@@ -102,7 +102,7 @@ verify::Rule rule_for(const DataPlan& data_plan, const Formula& reference, const
     const bool is_given = given.rtol || given.atol;
     const ShownRoundings shown = roundings_shown_by(data_plan, reference);
     const Translation& translation = reference.translation;
-    const bool only_moves = translation.is_call && translation.plugins[0].is_exact() && shown.are_all &&
+    const bool only_moves = translation.is_call && translation.plugins[0].is_exact && shown.are_all &&
                             data_plan.parts_of(reference).empty();
     if ((given.rtol && given.atol) || (only_moves && !is_given)) return rule;
 
