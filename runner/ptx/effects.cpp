@@ -37,6 +37,6 @@ bool has_result(const Instruction& instruction, const Semantics& meaning) {
 bool reads_carry(const Instruction& instruction) { return is_one_of(instruction.opcode, {"addc", "subc", "madc"}); }
 bool writes_carry(const Instruction& instruction) { return instruction.has("cc"); }
 
-bool is_compiler_made(const Variable& variable) { return starts_with_any(variable.name, {"$", "__"}); }
+bool is_compiler_made(const Variable& variable) { return starts_with_any(variable.name, {"$", "__", "_Z7_RProbe"}); }
 
 }  // namespace runner::ptx

@@ -17,7 +17,7 @@ bool has_result(const Instruction& instruction, const Semantics& meaning);
 bool reads_carry(const Instruction& instruction);
 bool writes_carry(const Instruction& instruction);
 
-/// Such as a string, a table of sinf, or the first value of a local array.
+/// Such as a string, a table of sinf, the first value of a local array, or a probe of compile/probes.cuh.
 bool is_compiler_made(const Variable& variable);
 
 }  // namespace runner::ptx

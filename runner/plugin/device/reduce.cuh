@@ -50,10 +50,10 @@ RUNNER_INLINE Word hash_with(Word hash, Word value) { return scramble(hash + 0x9
 /// Joins `start` with term(first), term(first + step) and so on, below term(count).
 template <class T, class Term, class Join>
 RUNNER_INLINE T join_terms(Index first, Index step, Index count, T start, Term term, Join join) {
-#ifdef RUNNER_SHARES_LINES  // The loop is there twice, and many threads hide its latency.
-    RUNNER_ROLLED
-#elif defined(RUNNER_TEAMS)
+#if defined(RUNNER_TEAMS) && !defined(RUNNER_SHARES_LINES)
 #pragma unroll 8
+#else  // Many threads hide its latency, and unrolling it is a third of the time that a sum takes to compile.
+    RUNNER_ROLLED
 #endif
     for (Index k = first; k < count; k += step) start = join(start, term(k));
     return start;

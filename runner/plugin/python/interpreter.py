@@ -108,24 +108,17 @@ class UserFiles:
         return any(stamp_of(path) != self.stamps[path] for path in self.read())
 
 
-def advise(address: int, size: int, advice: int) -> None:
-    LIBC.madvise(ctypes.c_void_p(address), ctypes.c_size_t(size), advice)
-
-
 def warm_heap(size: int) -> None:
     """Leaves malloc that many free bytes that have their pages. Page faults are a third of a cheap plugin's time."""
-    m_trim_threshold, m_mmap_max, madv_populate_write = -1, -4, 23
-    huge_page = 2 << 20
+    m_trim_threshold, m_mmap_max = -1, -4
+    spare_bytes = 16 << 20
     # Else malloc would map each large array anew, and unmap it when it is freed.
     LIBC.mallopt(m_mmap_max, 0)
     LIBC.mallopt(m_trim_threshold, -1)
-    part = (size // THREADS // huge_page + 1) * huge_page
-    block = np.empty(THREADS * part + huge_page, np.uint8)
-    start = block.ctypes.data + -block.ctypes.data % huge_page
+    block = np.empty(size + spare_bytes, np.uint8)
     with concurrent.futures.ThreadPoolExecutor(THREADS) as pool:
-        for number in range(THREADS):
-            pool.submit(advise, start + number * part, part, madv_populate_write)
-        advise(WINDOW.ctypes.data, len(WINDOW), madv_populate_write)
+        for part in [*np.array_split(block, THREADS), WINDOW]:
+            pool.submit(np.copyto, part[:: mmap.PAGESIZE], 0, "unsafe")
 
 
 class Channel:
