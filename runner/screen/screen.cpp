@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
+#include <mutex>
 
 #include "base/resources.hpp"
 #include "base/text.hpp"
@@ -15,11 +17,17 @@ namespace {
 
 constexpr std::size_t most_table_bytes = 64 << 10;
 
-/// The functions of device/runtime.cu that suit the launch.
-std::string_view runtime_ptx(const ScreenRequest& request) {
+/// The functions of device/runtime.cu that suit the launch. Parsing them is half the work of writing a screen.
+const std::vector<ptx::Function>& runtime_functions(const ScreenRequest& request) {
+    static std::mutex mutex;
+    static std::map<int, std::vector<ptx::Function>> parsed;
     // Those for 90 differ only in knowing clusters, whose indices are slow to read.
     const int architecture = request.has_clusters ? 90 : std::clamp(request.program->architecture / 10 * 10, 60, 80);
-    return resource(fmt::format("screen_runtime_{}.ptx", architecture));
+    const std::lock_guard lock(mutex);
+    std::vector<ptx::Function>& functions = parsed[architecture];
+    if (functions.empty())
+        functions = ptx::parse(resource(fmt::format("screen_runtime_{}.ptx", architecture))).functions;
+    return functions;
 }
 
 /// Blocks that wait for each other must be as many at a time as the kernel's are.
@@ -110,7 +118,7 @@ Screen make_screen(const ScreenRequest& request) {
     const Skeleton skeleton = skeleton_of(kernel);
     const SharedPlacement shared = place_shared(kernel, ptx::shared_layout_of(module, *original));
     const int architecture = request.program->architecture;
-    const std::vector<ptx::Function> functions = ptx::parse(runtime_ptx(request)).functions;
+    const std::vector<ptx::Function>& functions = runtime_functions(request);
     CodeWriter code(kernel, skeleton.traits, functions);
     write_body(kernel, skeleton, shared, code);
 
