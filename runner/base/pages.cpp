@@ -1,10 +1,15 @@
 #include "base/pages.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
+#include <limits>
 
+#include "base/cgroup.hpp"
 #include "base/error.hpp"
 #include "base/geometry.hpp"
 #include "base/text.hpp"
@@ -35,6 +40,14 @@ void Pages::Unmap::operator()(void* memory) const {
         munmap(memory, bytes);
     else
         std::free(memory);
+}
+
+std::int64_t available_host_bytes() {
+    std::int64_t available = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), amount = 0;
+    std::ifstream meminfo("/proc/meminfo");
+    for (std::string key; meminfo >> key >> amount; meminfo.ignore(std::numeric_limits<int>::max(), '\n'))
+        if (key == "MemAvailable:") available = amount << 10;
+    return std::min(available, cgroup_free_bytes().value_or(available));
 }
 
 }  // namespace runner

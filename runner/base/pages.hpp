@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 namespace runner {
@@ -28,5 +29,8 @@ private:
 
     std::unique_ptr<void, Unmap> memory_{nullptr, Unmap{0}};
 };
+
+/// What the system can give without swapping, within this process's control group.
+std::int64_t available_host_bytes();
 
 }  // namespace runner

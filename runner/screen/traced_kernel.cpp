@@ -56,7 +56,10 @@ void find_route(const TracedKernel& kernel, const ScreenRequest& request, Access
     access.objects = origin.objects;
     // Such as a pointer that was put together from two halves. What it writes may still decide a wait or an address.
     if (origin.objects.empty() && access.shape != Access::Shape::opaque) origin.is_untraced = true;
-    if (origin.objects.size() == 1 && origin.objects[0] >= kernel.workspace()) {
+    const auto is_the_toolkits = [&](std::size_t object) {
+        return object == kernel.workspace() || object == kernel.reserved_shared();
+    };
+    if (origin.objects.size() == 1 && is_the_toolkits(origin.objects[0])) {
         access.route = Route::unchecked;
         return;
     }

@@ -9,8 +9,8 @@ void BarrierRounds::check(const ArrivalEvent& event) {
         const Moment went_on{order_.block(), waiter, all_lanes, end};
         if (order_.lanes_after_any(went_on, event.warp, event.lanes, Link::timed) != 0) return;
     }
-    const u32 newcomer = event.warp * warp_size + first_lane(event.lanes),
-              member = first_lane(last.waiting) * warp_size;
+    const u32 newcomer = event.warp * warp_size + first_lane(event.lanes);
+    const u32 member = first_lane(last.waiting) * warp_size;
     reports_.add(fault::BarrierSharedByGroups{event.number, std::popcount(last.arrived) * warp_size},
                  {event.site, order_.block(), newcomer}, {last.site, order_.block(), member}, {}, false,
                  std::popcount(event.lanes));

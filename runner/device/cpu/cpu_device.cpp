@@ -1,12 +1,8 @@
 #include "device/cpu/cpu_device.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <fstream>
-#include <limits>
-
-#include "base/cgroup.hpp"
+#include "base/pages.hpp"
 #include "base/text.hpp"
 #include "check/checked_codes.hpp"
 #include "check/race/race_checker.hpp"
@@ -16,15 +12,6 @@
 
 namespace runner::cpu {
 namespace {
-
-/// What the system can give without swapping, within this process's control group.
-s64 available_host_bytes() {
-    s64 available = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), amount = 0;
-    std::ifstream meminfo("/proc/meminfo");
-    for (std::string key; meminfo >> key >> amount; meminfo.ignore(std::numeric_limits<int>::max(), '\n'))
-        if (key == "MemAvailable:") available = amount << 10;
-    return std::min(available, cgroup_free_bytes().value_or(available));
-}
 
 /// What buffers and modules share with their device, which they may outlive.
 struct HostAllocations {

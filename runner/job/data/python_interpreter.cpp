@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/lists.hpp"
+#include "base/pages.hpp"
 #include "base/resources.hpp"
 #include "job/data/npy.hpp"
 #include "job/data/save_buffer.hpp"
@@ -97,7 +98,9 @@ void PythonInterpreter::warm_up(const Plugin& plugin, std::int64_t array_bytes) 
     try {
         start();
         post(request_to_choose(plugin, 0));
-        if (array_bytes >= large_array_bytes) post({{"method", "expect_arrays"}, {"bytes", array_bytes}});
+        // The job may yet be refused for its size, and the CPU device needs room too.
+        if (array_bytes >= large_array_bytes && array_bytes <= available_host_bytes() / 4)
+            post({{"method", "expect_arrays"}, {"bytes", array_bytes}});
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the call fails in the same way.
     }
 }
