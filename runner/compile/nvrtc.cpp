@@ -5,12 +5,11 @@
 #include <nvrtc.h>
 
 #include <algorithm>
-#include <map>
 #include <memory>
-#include <mutex>
 
 #include "base/archive.hpp"
 #include "base/hash.hpp"
+#include "base/once.hpp"
 #include "compile/cache.hpp"
 #include "compile/file_names.hpp"
 #include "compile/program_cache.hpp"
@@ -21,16 +20,6 @@ namespace {
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
 #define RUNNER_NVRTC_FUNCTION(name) decltype(nvrtc##name)* name = library.find<decltype(nvrtc##name)>("nvrtc" #name)
-
-/// One value for each toolkit, made on its first use.
-template <class Value, class Make>
-const Value& once_for(const Toolkit& toolkit, const Make& make) {
-    static std::mutex mutex;
-    static std::map<const Toolkit*, Value> values;
-    const std::lock_guard lock(mutex);
-    const auto found = values.find(&toolkit);
-    return found != values.end() ? found->second : values.emplace(&toolkit, make()).first->second;
-}
 
 NvrtcFacts ask_for_facts(const Toolkit& toolkit) {
     const ToolkitLibrary library(toolkit.library);
@@ -121,7 +110,7 @@ NvrtcOutput compile_with_lines_in_ptx_only(const Toolkit& toolkit, NvrtcInput in
 RUNNER_FIELDS(NvrtcFacts, version, architectures)
 
 const NvrtcFacts& nvrtc_facts(const Toolkit& toolkit) {
-    return once_for<NvrtcFacts>(toolkit, [&] {
+    return once_for<NvrtcFacts>(&toolkit, [&] {
         const std::string key = digest_of_parts({"nvrtc facts", toolkit.stamp, runner_stamp()});
         return Archive::unpack<NvrtcFacts>(
             cached(key, [&] { return CacheEntry{Archive::pack(ask_for_facts(toolkit))}; }));
@@ -133,7 +122,7 @@ std::string describe_nvrtc(const Toolkit& toolkit) {
 }
 
 NvrtcOutput run_nvrtc(const Toolkit& toolkit, const NvrtcInput& input) {
-    const Nvrtc& api = once_for<Nvrtc>(toolkit, [&] { return Nvrtc(toolkit); });
+    const Nvrtc& api = once_for<Nvrtc>(&toolkit, [&] { return Nvrtc(toolkit); });
     if (crashes_on_lines(api.version, input)) return compile_with_lines_in_ptx_only(toolkit, input);
     std::vector<const char*> names, texts;
     for (const auto& [name, text] : input.headers) names.push_back(name.c_str()), texts.push_back(text.c_str());

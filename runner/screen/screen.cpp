@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <charconv>
 #include <map>
-#include <mutex>
 
+#include "base/once.hpp"
 #include "base/resources.hpp"
 #include "base/text.hpp"
 #include "compile/own_ptx.hpp"
@@ -19,15 +19,11 @@ constexpr std::size_t most_table_bytes = 64 << 10;
 
 /// The functions of device/runtime.cu that suit the launch. Parsing them is half the work of writing a screen.
 const std::vector<ptx::Function>& runtime_functions(const ScreenRequest& request) {
-    static std::mutex mutex;
-    static std::map<int, std::vector<ptx::Function>> parsed;
     // Those for 90 differ only in knowing clusters, whose indices are slow to read.
     const int architecture = request.has_clusters ? 90 : std::clamp(request.program->architecture / 10 * 10, 60, 80);
-    const std::lock_guard lock(mutex);
-    std::vector<ptx::Function>& functions = parsed[architecture];
-    if (functions.empty())
-        functions = ptx::parse(resource(fmt::format("screen_runtime_{}.ptx", architecture))).functions;
-    return functions;
+    return once_for<std::vector<ptx::Function>>(architecture, [&] {
+        return ptx::parse(resource(fmt::format("screen_runtime_{}.ptx", architecture))).functions;
+    });
 }
 
 /// Blocks that wait for each other must be as many at a time as the kernel's are.

@@ -8,8 +8,7 @@ namespace {
 
 /// The tensor map at a generic address, if there is one.
 std::optional<TensorMap> tensor_map_at(const Grid& grid, u64 address) {
-    const Region* holder =
-        window_of(address) == parameter_window ? grid.parameters.find(address) : grid.memory.find(address);
+    const Region* holder = grid.region_at(address);
     return holder != nullptr ? tensor_map_in(*holder, address - holder->address) : std::nullopt;
 }
 

@@ -32,8 +32,7 @@ inline AccessTarget target_of(Block& block, Space space, u64 address) {
     }
     if (space == Space::local || (space == Space::generic && window == local_window))
         return {Space::local, nullptr, window_middle(local_window) + local_window_middle(local_window_of(address))};
-    Region* region =
-        window == parameter_window ? block.grid->parameters.find(address) : block.grid->memory.find(address);
+    Region* region = block.grid->region_at(address);
     return {Space::global, region, region != nullptr ? region->address : 0};
 }
 

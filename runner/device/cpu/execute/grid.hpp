@@ -45,6 +45,11 @@ struct Grid {
     /// The grid's size in clusters.
     Dim3 clusters() const { return {launch.grid.x / cluster.x, launch.grid.y / cluster.y, launch.grid.z / cluster.z}; }
 
+    /// The allocation or the parameter that a generic address is in or near, if any.
+    Region* region_at(u64 address) const {
+        return window_of(address) == parameter_window ? parameters.find(address) : memory.find(address);
+    }
+
     /// Has the accesses to a region checked and observed.
     void watch(Region& region, check::AccessReach reach) const {
         region.reach = reach;
