@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <limits>
 
 #include "device/gpu/gpu_list.hpp"
+#include "job/job_options.hpp"
 #include "plugin/search.hpp"
 
 namespace runner {
@@ -16,6 +18,8 @@ constexpr std::size_t most_ready = 256;
 /// Each holds a context's worth of device memory.
 constexpr std::size_t most_spares = 3;
 constexpr double progress_interval_seconds = 0.1;
+/// For a task whose only purpose is to fill the compile cache.
+constexpr std::size_t unwanted_id = std::numeric_limits<std::size_t>::max();
 
 /// Two of one model differ a little in their memory, by what the driver holds back.
 bool is_same_model(const Target& a, const Target& b) {
@@ -96,6 +100,22 @@ void Dispatcher::submit_prepared(std::size_t id, Job job) {
     ++outstanding_;
 }
 
+void Dispatcher::send_scout(Job job) {
+    if (!gpu_ || !wants_screens(job) || machine_.device.threads < 2) return;
+    // A scout that is still busy works on files that have changed since.
+    if (!scout_ || scout_->busy()) scout_ = std::make_unique<WorkerProcess>(WorkerRole{.is_scout = true});
+    job.gpu = gpu_;
+    scout_->start({unwanted_id, std::move(job)});
+}
+
+bool Dispatcher::compile_ahead(Job job) {
+    const auto idle = std::ranges::find(preparers_, false, &WorkerProcess::busy);
+    if (!fresh_.empty() || idle == preparers_.end()) return false;
+    job.gpu = gpu_;
+    (*idle)->start({unwanted_id, std::move(job)});
+    return true;
+}
+
 std::optional<FinishedJob> Dispatcher::next(Clock::time_point deadline, int wake) {
     // The last hand-out comes before an outcome is returned, so that no device waits for the caller's printing.
     for (bool expired = false; interruption() == 0;) {
@@ -158,6 +178,8 @@ void Dispatcher::collect(const std::vector<pollfd>& descriptors) {
     for (const auto& preparer : preparers_)
         if (auto finished = preparer->collect(descriptors)) take_prepared(std::move(*finished), preparer->state());
     std::erase_if(preparers_, [](const auto& worker) { return worker->state() != WorkerState::alive; });
+    if (scout_) scout_->collect(descriptors);
+    if (scout_ && scout_->state() != WorkerState::alive) scout_.reset();
     std::erase_if(dying_, [](const auto& worker) { return worker->ended(); });
 }
 
@@ -192,6 +214,7 @@ void Dispatcher::collect_from(Lane& lane, const std::vector<pollfd>& descriptors
 
 void Dispatcher::take_prepared(WorkerProcess::Finished finished, WorkerState state) {
     Task& task = finished.task;
+    if (task.id == unwanted_id) return;
     Result& result = finished.result;
     const bool cannot_run =
         state == WorkerState::hung || has_finding(result, Code::manifest) || has_finding(result, Code::compile);
@@ -218,6 +241,7 @@ void Dispatcher::cancel() {
     const auto busy = [](const auto& worker) { return worker->busy(); };
     for (Lane& lane : lanes_) std::erase_if(lane.workers, busy);
     std::erase_if(preparers_, busy);
+    if (scout_ && scout_->busy()) scout_.reset();
     fresh_.clear();
     ready_.clear();
     outcomes_.clear();
@@ -228,6 +252,7 @@ void Dispatcher::end_workers() {
     cancel();
     for (Lane& lane : lanes_) lane.workers.clear();
     preparers_.clear();
+    scout_.reset();
 }
 
 void Dispatcher::stand_by() {
@@ -239,6 +264,7 @@ void Dispatcher::for_each_worker(const std::function<void(WorkerProcess&)>& visi
     for (const Lane& lane : lanes_)
         for (const auto& worker : lane.workers) visit(*worker);
     for (const auto& worker : preparers_) visit(*worker);
+    if (scout_) visit(*scout_);
 }
 
 }  // namespace runner

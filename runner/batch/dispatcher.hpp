@@ -36,6 +36,11 @@ public:
     void submit(std::size_t id, Job job);
     /// For a job that has been compiled before.
     void submit_prepared(std::size_t id, Job job);
+    /// Has another process begin on the screens of a job that was just submitted, if it is for a GPU and a core is
+    /// free.
+    void send_scout(Job job);
+    /// Has the pool compile for a job that may be submitted later. False if the pool has other work.
+    bool compile_ahead(Job job);
     /// Works until a job ends. Nothing at the deadline, on an interrupt, or when the descriptor `wake` can be read.
     std::optional<FinishedJob> next(Clock::time_point deadline = Clock::time_point::max(), int wake = -1);
     /// Drops every job, and ends those that run.
@@ -86,6 +91,7 @@ private:
     std::vector<std::string> remarks_;
     std::deque<Lane> lanes_;
     Workers preparers_, dying_;
+    std::unique_ptr<WorkerProcess> scout_;
     std::deque<Task> fresh_, ready_;
     std::deque<FinishedJob> outcomes_;
     std::size_t outstanding_ = 0;

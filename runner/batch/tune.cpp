@@ -65,6 +65,7 @@ private:
     void try_all();
     void begin(std::size_t id, bool may_recall);
     void take(std::size_t id, Result result);
+    void screen_leader_ahead();
     void publish(TuningTrial& trial);
     /// Puts the runs that are under way into the report. False if it was interrupted.
     bool take_reruns(bool only_times);
@@ -86,6 +87,7 @@ private:
     std::size_t done_ = 0, recalled_ = 0, published_ = 0;
     std::set<int> timed_at_length_;
     std::optional<double> best_us_;
+    std::optional<std::size_t> leader_without_screen_;  ///< The fastest trial so far, until its screen is asked for.
     bool journal_failed_ = false;
     bool answers_for_own_setting_ = false;  ///< Of several shards, one does.
     ShardFiles shard_files_;
@@ -191,11 +193,12 @@ void Tuning::try_all() {
         auto outcome = dispatcher_.next(done_ > recalled_ ? deadline_ : Clock::time_point::max());
         if (!outcome) break;
         take(outcome->id, std::move(outcome->result));
+        screen_leader_ahead();
         for (; published_ < trials_.size() && trials_[published_].result; ++published_) publish(trials_[published_]);
         if (done_ > recalled_ && Clock::now() >= deadline_) break;
     }
     dispatcher_.before_run = nullptr;
-    if (interruption() == 0) dispatcher_.cancel();
+    if (interruption() == 0 && dispatcher_.outstanding() > 0) dispatcher_.cancel();
     for (TuningTrial& trial : std::span(trials_).subspan(published_))
         if (trial.result) publish(trial);
 }
@@ -225,7 +228,17 @@ void Tuning::take(std::size_t id, Result result) {
     ++done_;
     if (!can_be_ranked(*trial.result)) return;
     const double time = trial.result->timing->warm.median_us;
-    best_us_ = std::min(best_us_.value_or(time), time);
+    if (best_us_ && *best_us_ <= time) return;
+    best_us_ = time;
+    leader_without_screen_ = id;
+}
+
+/// The winner will be checked whole. Cores fall idle near the end, and one can assemble its screen meanwhile.
+void Tuning::screen_leader_ahead() {
+    if (!leader_without_screen_ || pattern_.checking != Checking::sample) return;
+    const Settings& configuration = trials_[*leader_without_screen_].configuration;
+    if (dispatcher_.compile_ahead(checked_whole(with_settings(pattern_, configuration))))
+        leader_without_screen_.reset();
 }
 
 void Tuning::publish(TuningTrial& trial) {

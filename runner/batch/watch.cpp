@@ -76,6 +76,7 @@ private:
     std::optional<Finding> refusal_of_writes(const ManifestFile& file);
     void take_changes();
     Clock::time_point begin_round();
+    void submit_next_job();
     void take(Result result);
     void end_round();
     void add_input(Subject& subject, const Path& file);
@@ -245,8 +246,13 @@ Clock::time_point WatchSession::begin_round() {
         survey.propose_fixes = false;
         round_->jobs.push_front(std::move(survey));
     }
-    dispatcher_.submit(0, round_->jobs[0]);
+    submit_next_job();
     return Clock::now();
+}
+
+void WatchSession::submit_next_job() {
+    dispatcher_.submit(0, round_->jobs[0]);
+    dispatcher_.send_scout(round_->jobs[0]);
 }
 
 void WatchSession::take(Result result) {
@@ -264,7 +270,7 @@ void WatchSession::take(Result result) {
     else if (round_->jobs.empty())
         end_round();
     else
-        dispatcher_.submit(0, round_->jobs[0]);
+        submit_next_job();
     dispatcher_.stand_by();
 }
 

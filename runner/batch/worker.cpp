@@ -91,6 +91,7 @@ std::optional<WorkerProcess::Finished> WorkerProcess::collect(const std::vector<
         case Reply::preparation:
             task_->job.prepared = preparation_from_message(text);
             return finish(result_before_run(task_->job));
+        case Reply::scouted: return finish({});
         case Reply::result_without_gpu: lacks_gpu_ = true; return finish(result_from_json(text));
         case Reply::last_result: state_ = WorkerState::device_lost; [[fallthrough]];
         case Reply::result: return finish(result_from_json(text));

@@ -11,6 +11,7 @@
 #include "batch/interrupt.hpp"
 #include "device/gpu/gpu_list.hpp"
 #include "job/job_message.hpp"
+#include "job/scout.hpp"
 #include "launch/target_fields.hpp"
 #include "result/report.hpp"
 
@@ -51,6 +52,15 @@ void serve_jobs(const WorkerRole& role, Channel& parent, int output) {
         parent.send(static_cast<char>(kind) + text);
     };
     const ProgressCallback progress = [&](const Progress& now) { reply(Reply::progress, to_json(now)); };
+
+    if (role.is_scout) {
+        Scout scout;
+        while (const auto message = parent.receive()) {
+            scout.run_ahead_of(job_from_message(*message), progress);
+            reply(Reply::scouted, "");
+        }
+        return;
+    }
 
     // Never destroyed: the parent kills us, and tearing down a lost device could hang.
     JobRunner* const runner = role.device ? new JobRunner(*role.device) : nullptr;

@@ -177,7 +177,7 @@ private:
                                    says(result.output, "extern function 'cuda") ||
                                    says(result.output, "extern function '__cuda");
         if (calls_runtime && !std::exchange(options.relocatable, true)) return attempt(as_is);
-        if (result.output.succeeded && result.assembly.relocatable)
+        if (result.output.succeeded && result.assembly.relocatable && options.wants_cubin)
             link_device_runtime(options.toolkit(), result.output, result.assembly.input.options[0]);
         return result;
     }
@@ -329,7 +329,8 @@ Compiled compile_text(const SourceRequest& request, std::string text, int depth 
 std::shared_ptr<const Program> compile_source(const SourceRequest& request) {
     std::string text = read_source(request);
     if (is_ptx_source(request.source, text)) return compile_ptx(request, std::move(text));
-    std::vector<std::string> key = {fmt::format("source {}", request.architecture), source_name(request.source), text};
+    std::vector<std::string> key = {fmt::format("source {} {}", request.architecture, request.wants_cubin),
+                                    source_name(request.source), text};
     for (const Wanted& kernel : request.kernels) key.push_back("kernel " + kernel.name);
     for (const Wanted& variable : request.variables) key.push_back("variable " + variable.name);
     for (const Wanted& type : request.types) key.push_back("type " + type.name);

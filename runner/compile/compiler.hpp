@@ -40,6 +40,7 @@ struct SourceRequest {
     std::vector<Path> include_folders;
     std::vector<std::string> options;
     int architecture = 90;
+    bool wants_cubin = true;
 };
 
 /// A user's .cu file, host code and all, to PTX and a cubin with line information.

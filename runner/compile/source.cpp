@@ -36,8 +36,10 @@ bool is_written_for_sm_90a(std::string_view text) {
 }  // namespace
 
 Source::Source(const SourceRequest& request, std::string text)
-    : options{
-          .architecture = request.architecture, .macros = request.defines, .include_folders = request.include_folders} {
+    : options{.architecture = request.architecture,
+              .wants_cubin = request.wants_cubin,
+              .macros = request.defines,
+              .include_folders = request.include_folders} {
     options.read(request.options, request.location);
     UnitRequest whole = unit_request(source_name(request.source), std::move(text), options);
     whole.on_disk = true;

@@ -33,10 +33,14 @@ PlanRequest request_for(const Job& job, const std::optional<Target>& gpu) {
     return request;
 }
 
-std::shared_ptr<const Planning> plan_job(const Job& job, const std::optional<Target>& gpu) {
+std::shared_ptr<const Planning> plan_job(const Job& job, const std::optional<Target>& gpu, bool wants_cubin) {
     std::shared_ptr<const Planning> planning;
     std::vector<Finding> errors;
-    collect_errors(errors, [&] { planning = std::make_shared<const Planning>(make_plan(request_for(job, gpu))); });
+    collect_errors(errors, [&] {
+        PlanRequest request = request_for(job, gpu);
+        request.wants_cubin = wants_cubin;
+        planning = std::make_shared<const Planning>(make_plan(request));
+    });
     if (planning) return planning;
     return std::make_shared<const Planning>(Planning{{.manifest = job.manifest.path, .findings = std::move(errors)}});
 }

@@ -36,7 +36,7 @@ void announce_compile(const Job& job, const ProgressCallback& progress);
 /// What to plan the job for. Throws Error if its target is unknown.
 PlanRequest request_for(const Job& job, const std::optional<Target>& gpu);
 /// `make_plan` for a job. Throws nothing: each problem is a finding.
-std::shared_ptr<const Planning> plan_job(const Job& job, const std::optional<Target>& gpu);
+std::shared_ptr<const Planning> plan_job(const Job& job, const std::optional<Target>& gpu, bool wants_cubin = true);
 /// Compiles the data of a plan that can run. Throws nothing.
 PreparedJob compile_data(std::shared_ptr<const Planning> planning, const std::optional<Target>& gpu, std::uint64_t seed,
                          int threads);

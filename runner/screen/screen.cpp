@@ -29,7 +29,10 @@ const std::vector<ptx::Function>& runtime_functions(const ScreenRequest& request
 /// Blocks that wait for each other must be as many at a time as the kernel's are.
 int most_registers(const ScreenRequest& request, const ScreenTraits& traits) {
     constexpr int for_a_full_sm = 32, for_few_spills = 40;
-    return std::max(request.registers, traits.polls_other_blocks ? for_a_full_sm : for_few_spills);
+    // A GPU hands registers out in eights, so kernels that differ by a few can have one screen.
+    constexpr int unit = 8, most_for_a_thread = 255;
+    const int granted = std::min(static_cast<int>(round_up(request.registers, unit)), most_for_a_thread);
+    return std::max(granted, traits.polls_other_blocks ? for_a_full_sm : for_few_spills);
 }
 
 /// The declarations of what the screen has for itself, by where they stand.

@@ -10,26 +10,12 @@
 #include "base/process.hpp"
 #include "compile/toolkit.hpp"
 #include "compile_support.hpp"
+#include "support/environment.hpp"
 
 using namespace runner;
 using namespace runner::test;
 
 namespace {
-
-class Setting {
-public:
-    Setting(const char* name, const std::string& value) : name_(name) {
-        if (const char* was = std::getenv(name)) was_ = was;
-        setenv(name, value.c_str(), 1);
-    }
-    Setting(const Setting&) = delete;
-    Setting& operator=(const Setting&) = delete;
-    ~Setting() { was_ ? setenv(name_, was_->c_str(), 1) : unsetenv(name_); }
-
-private:
-    const char* name_;
-    std::optional<std::string> was_;
-};
 
 struct EmptyCache {
     std::vector<Path> files() const {
@@ -43,7 +29,7 @@ struct EmptyCache {
     }
 
     Scratch folder;
-    Setting home{"XDG_CACHE_HOME", folder.path()};
+    EnvironmentSetting home{"XDG_CACHE_HOME", folder.path()};
     std::string key = digest("key");
     int made = 0;
 };
@@ -66,12 +52,12 @@ TEST_CASE_FIXTURE(EmptyCache, "compile cache: a damaged entry is made again") {
 TEST_CASE_FIXTURE(EmptyCache, "compile cache: one that cannot be written costs only time") {
     folder.write("runner/compiled", "a file where the folder should be");
     CHECK(get() == "payload");
-    const Setting absent("XDG_CACHE_HOME", "/proc/nowhere");
+    const EnvironmentSetting absent("XDG_CACHE_HOME", "/proc/nowhere");
     CHECK(get() == "payload");
 }
 
 TEST_CASE_FIXTURE(EmptyCache, "compile cache: it stays within its limit") {
-    const Setting limit("RUNNER_CACHE_MIB", "1");
+    const EnvironmentSetting limit("RUNNER_CACHE_MIB", "1");
     for (int i = 0; i < 3000; ++i) cached(digest(std::to_string(i)), [] { return CacheEntry{std::string(1000, 'x')}; });
     std::uintmax_t bytes = 0;
     for (const Path& file : files()) bytes += file_size(file);

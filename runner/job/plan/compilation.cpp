@@ -51,7 +51,7 @@ std::shared_ptr<const Program> as_for_older(const Target& target, SourceRequest 
 
 }  // namespace
 
-Compilation::Compilation(const Manifest& manifest, const SettingValues& settings, int architecture,
+Compilation::Compilation(const Manifest& manifest, const SettingValues& settings, const PlanRequest& request,
                          std::vector<Target> targets, PlanSummary& summary)
     : manifest_(manifest), settings_(settings), targets_(std::move(targets)) {
     for (const KernelCall& call : manifest.calls) add(call);
@@ -59,7 +59,7 @@ Compilation::Compilation(const Manifest& manifest, const SettingValues& settings
     add_references(manifest.buffers);
     for (const KernelCall& call : manifest.calls)
         if (call.arguments) add_references(*call.arguments);
-    for (CompiledSource& unit : units_) compile(unit, architecture, summary);
+    for (CompiledSource& unit : units_) compile(unit, request, summary);
 }
 
 void Compilation::add_references(const std::vector<Argument>& arguments) {
@@ -85,12 +85,13 @@ void Compilation::add(const KernelCall& call) {
     unit->calls.push_back(&call);
 }
 
-void Compilation::compile(CompiledSource& unit, int architecture, PlanSummary& summary) {
+void Compilation::compile(CompiledSource& unit, const PlanRequest& wanted, PlanSummary& summary) {
     SourceRequest request{.source = unit.source,
                           .location = unit.location,
                           .defines = settings_.defines,
                           .include_folders = include_folders(manifest_),
-                          .architecture = architecture};
+                          .architecture = wanted.architecture,
+                          .wants_cubin = wanted.wants_cubin};
     for (const Text& option : manifest_.options) request.options.push_back(option.text);
     for (const KernelCall* call : unit.calls) {
         const std::string name = substitute_template_arguments(call->kernel.text, settings_);

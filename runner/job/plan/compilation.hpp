@@ -12,7 +12,7 @@ namespace runner::planning {
 /// A manifest's kernels, compiled for the device and for each target. What does not compile becomes findings.
 class Compilation {
 public:
-    Compilation(const manifest::Manifest& manifest, const manifest::SettingValues& settings, int architecture,
+    Compilation(const manifest::Manifest& manifest, const manifest::SettingValues& settings, const PlanRequest& request,
                 std::vector<Target> targets, PlanSummary& summary);
 
     const std::vector<Target>& targets() const { return targets_; }
@@ -41,7 +41,7 @@ private:
     /// Notes the reference kernels and the `holds` keys among them.
     void add_references(const std::vector<manifest::Argument>& arguments);
     void add(const manifest::KernelCall& call);
-    void compile(CompiledSource& unit, int architecture, PlanSummary& summary);
+    void compile(CompiledSource& unit, const PlanRequest& wanted, PlanSummary& summary);
     const CompiledSource& unit_of(const manifest::KernelCall& call) const;
     const Kernel* kernel_in(const Program* program, const manifest::KernelCall& call) const;
 

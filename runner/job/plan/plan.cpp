@@ -266,7 +266,7 @@ Planning make_plan(const PlanRequest& request) {
         summary.settings = settings.all;
         check_requirements(manifest, settings.scope);
         summary.kernel = substitute_template_arguments(manifest.calls[0].kernel.text, settings);
-        const Compilation compilation(manifest, settings, request.architecture, targets_of(manifest, request), summary);
+        const Compilation compilation(manifest, settings, request, targets_of(manifest, request), summary);
         summary.target = compilation.targets()[0].name;
         plan = Planner(manifest, settings, compilation, summary).run();
         if (plan) apply_data_patterns(request.overrides.data, *plan, summary.remarks);

@@ -214,6 +214,7 @@ struct PlanRequest {
     std::vector<Target> targets;   ///< The launch must suit all. The first is the one that the report describes.
     bool target_is_named = false;  ///< By --target, which overrides the manifest's `target` key.
     bool target_is_live = false;   ///< The last one is a GPU in use, so the manifest's `target` joins it.
+    bool wants_cubin = true;       ///< Without, no kernel's registers are known, so the plan serves only for screens.
 };
 
 /// What planning learned about a job, as far as it got. The members mean what they do in a Result.

@@ -11,7 +11,7 @@ RUNNER_FIELDS(Expression, text, location)
 RUNNER_FIELDS(LaunchLocations, grid, block, shared, cluster, cooperative)
 RUNNER_FIELDS(Wanted, name, location)
 RUNNER_FIELDS(SourceRequest, source, location, kernels, variables, types, defines, include_folders, options,
-              architecture)
+              architecture, wants_cubin)
 RUNNER_FIELDS(Step::PointerTable, argument, offset, name, entries)
 RUNNER_FIELDS(Step::CountedValue, argument, offset, type, value)
 RUNNER_FIELDS(Step, program, source, kernel, launch, locations, arguments, pointers, repeat, swap, tables, counted)
