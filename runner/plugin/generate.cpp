@@ -256,7 +256,7 @@ GeneratedRequest generate_formula(const Translation& translation, const Expressi
     GeneratedRequest request{.text = preamble_for(translation, scope, shape, has_vectors, for_host, body + macros)};
     for (const char* name : {"frame.hpp", "line_table.hpp", "host.hpp", "tensor.cuh", "reduce.cuh", "plugin.cuh",
                              "vectors.cuh", "maths.cuh", "evaluate.cuh", "bounded.cuh", "bounded_maths.cuh",
-                             "terms.cuh", "over_index.cuh", "patterns.hpp"})
+                             "terms.cuh", "over_index.cuh", "patterns.hpp", "whole.cuh"})
         request.headers.push_back(header(name));
     std::string& text = request.text;
 

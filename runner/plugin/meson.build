@@ -3,6 +3,7 @@ sources += files('expression_tokens.cpp')
 sources += files('functions.cpp')
 sources += files('generate.cpp')
 sources += files('host_function.cpp')
+sources += files('integer_cast.cpp')
 sources += files('misreadings.cpp')
 sources += files('parts.cpp')
 sources += files('precision.cpp')
@@ -25,6 +26,7 @@ resources += files(
   'device/tensor.cuh',
   'device/terms.cuh',
   'device/vectors.cuh',
+  'device/whole.cuh',
   'python/interpreter.py')
 
 resources += custom_target('verifier',

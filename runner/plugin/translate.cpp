@@ -11,13 +11,10 @@
 #include "manifest/arguments.hpp"
 #include "plugin/expression_tokens.hpp"
 #include "plugin/functions.hpp"
+#include "plugin/integer_cast.hpp"
 
 namespace runner {
 namespace {
-
-bool is_integer_type(std::string_view word) {
-    return is_one_of(word, {"int", "long", "short", "char", "unsigned", "signed"}) || word.ends_with("_t");
-}
 
 /// Narrower ones are promoted to int.
 bool wraps(Scalar type) { return type == Scalar::u32 || type == Scalar::u64; }
@@ -54,9 +51,11 @@ public:
                PluginSearch& search, const Location& location)
         : ExpressionTokens(text, scope, search, location), shape_(shape) {}
 
-    /// Translation::is_bounded is false if `with_bounds` and the expression has a part that cannot carry one.
-    Translation run(bool with_bounds, bool widens) {
-        out_.is_bounded = with_bounds;
+    /// Translation::is_bounded is false without a `bounded_output`, or if the expression has a part that cannot carry
+    /// one.
+    Translation run(std::optional<Scalar> bounded_output, bool widens) {
+        const bool with_bounds = out_.is_bounded = bounded_output.has_value();
+        follows_casts_ = with_bounds && !facts_of(*bounded_output).is_float();
         widens_ = widens;
         out_.code = value(0, tokens_.size(), {.is_bounded = with_bounds});
         return std::move(out_);
@@ -121,7 +120,16 @@ private:
         return {fmt::format("{}{}{}", word(open), list(open, here), word(after(open) - 1)), after(open)};
     }
 
+    CodePiece cut(const IntegerCast& cast, Surroundings here) {
+        out_.may_wrap = true;
+        std::string operand = sequence(cast.operand.begin, cast.operand.end, here);
+        if (cast.rounding) operand = bounded_function(*cast.rounding) + operand;
+        return {fmt::format("runner::cut_to<{}>({})", cast.type, operand), cast.operand.end};
+    }
+
     CodePiece piece(std::size_t k, Surroundings here) {
+        if (const auto cast = follows_casts_ && here.is_bounded ? integer_cast_at(*this, k) : std::nullopt)
+            return cut(*cast, here);
         if (opens(k)) return group(k, here);
         if (tokens_[k].kind == Token::Kind::number) return {number(k, here), k + 1};
         if (is_name(k)) return name(k, here);
@@ -460,26 +468,28 @@ private:
     std::vector<OpenReduction> reductions_;  ///< One for each of `indices_`.
     int calls_ = 0, hoisted_ = 0, bounded_values_ = 0;
     bool widens_ = false;
+    bool follows_casts_ =
+        false;  ///< An integer that is cut from a float keeps an error, as device/whole.cuh describes.
 };
 
 }  // namespace
 
 Translation translate(const std::string& text, const std::vector<std::int64_t>& shape, const ExpressionScope& scope,
                       PluginSearch& search, const Location& location, std::optional<Scalar> output) {
-    const auto translated = [&](bool with_bounds) {
+    const auto translated = [&](std::optional<Scalar> bounded_output) {
         const auto run = [&](bool widens) {
-            return Translator(text, shape, scope, search, location).run(with_bounds, widens);
+            return Translator(text, shape, scope, search, location).run(bounded_output, widens);
         };
         Translation translation = run(true);
         return translation.may_wrap ? run(false) : translation;
     };
     if (output) {
-        Translation translation = translated(true);
+        Translation translation = translated(output);
         // Where a formula rounds to float on its way to a double, the kernel is meant to do just the same.
         const bool rounds_on_purpose = output == Scalar::f64 && translation.has_floats && !translation.uses_element();
         if (translation.is_bounded && !rounds_on_purpose) return translation;
     }
-    return translated(false);
+    return translated(std::nullopt);
 }
 
 bool may_have_bounds(const ExpressionScope& scope, BufferRead use) {

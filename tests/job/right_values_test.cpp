@@ -53,6 +53,68 @@ TEST_CASE("right values: a float that does not fit a narrow integer is refused, 
     check_passes(ElementJob{"int", "unsigned char", "randint(0, 100000)", "x[i] + 1"}.run("x[i] + 1"));
 }
 
+TEST_CASE("right values: rounding may tip an integer behind a cast or a comparison") {
+    const auto filled = [](std::string text, const std::string& value) {
+        return text.replace(text.find('#'), 1, value);
+    };
+    // Each is whole in exact arithmetic, and some fall short of that in float.
+    const std::string grey = "(0.299 * x[i] + 0.587 * x[i] + 0.114 * x[i])";
+    const std::string in_float = "(0.299f * x[i] + 0.587f * x[i] + 0.114f * x[i])";
+    for (const char* form : {"(unsigned char)#", "int(#)", "static_cast<short>(#) * 3 - 1", "min(200, (int)(float)#)",
+                             "lrint(# + 0.5)", "# >= x[i] ? 255 : 0", "(# >= x[i]) * 255", "i > 9 ? (int)# : -1"}) {
+        CAPTURE(form);
+        const ElementJob job{"unsigned char", "int", "i % 256", filled(form, grey)};
+        check_passes(job.run(filled(form, in_float)));
+        check_raises(job.run("(" + filled(form, in_float) + ") + 2 * (i == 256)"), Code::mismatch);
+    }
+}
+
+TEST_CASE("right values: what follows a cast to an integer is exact") {
+    for (const char* value : {"(int)(x[i] * 1000) * 100000 + i", "(int)(x[i] * 1000) / 7 % 5", "(int)x[i] / 2",
+                              "(unsigned char)(int)(x[i] * 100)", "(unsigned)x[i] - 9", "(int)(x[i] * 16777216)",
+                              "x[i] > 4 ? (int)x[i] : -3000000000ll", "(int)x[(int)(i * 0.25f)]"}) {
+        CAPTURE(value);
+        const ElementJob job{"float", "long long", "uniform(1, 9)", value};
+        check_passes(job.run(value));
+        check_raises(job.run(fmt::format("({}) + (i == 5)", value)), Code::mismatch);
+    }
+}
+
+TEST_CASE("right values: a sum of ninths is not exact where it comes out whole") {
+    const auto mean = [](int terms) {
+        return fmt::format(
+            "[&] {{ float s = 0; for (int k = 0; k < {}; ++k) s += x[(i + 64 * k) % 4096] * (1 / 9.f); "
+            "return s; }}()",
+            terms);
+    };
+    for (const char* type : {"unsigned char", "float"}) {
+        const ElementJob blur{"unsigned char", type, "randint(0, 20)", "sum(k, 9, x[(i + 64 * k) % 4096] * (1 / 9.0))"};
+        check_passes(blur.run(mean(9)));
+        check_raises(blur.run(mean(8)), Code::mismatch);
+    }
+}
+
+TEST_CASE("right values: an integer from a sum whose bound could hide a term is exact") {
+    const std::string source =
+        "__global__ void k(const float* x, int* y, int first) {\n"
+        "    double s = 0;\n    for (int k = first; k < 300000; ++k) s += x[k];\n    *y = s;\n}";
+    const auto run_from = [&](int first) {
+        return run_kernel(
+            source, fmt::format("gridDim: 1\nblockDim: 1\nargs: [{{name: x, shape: 300000, init: 'uniform(2, 3)'}}, "
+                                "{{name: y, shape: 1, expect: 'sum(k, 300000, x[k])'}}, {{value: {}}}]\n",
+                                first));
+    };
+    check_passes(run_from(0));
+    check_raises(run_from(1), Code::mismatch);
+}
+
+TEST_CASE("right values: an output that overflows everywhere is not verified") {
+    const Result overflowed = ElementJob{"half", "half", "uniform(300, 400)", "x[i] * x[i]"}.run("x[i] * x[0]");
+    CHECK_MESSAGE(overflowed.status == Status::unverified, describe(overflowed));
+    check_passes(ElementJob{"half", "half", "uniform(200, 400)", "x[i] * x[i]"}.run("x[i] * x[i]"));
+    check_passes(ElementJob{"float", "float", "0", "-INFINITY"}.run("-INFINITY"));
+}
+
 TEST_CASE("right values: an integer may differ only where rounding could tip it") {
     // Each quotient is within rounding of a half.
     const ElementJob ties{"float", "short", "(i + 0.5) * 0.03", "rint(x[i] / 0.03f) + 3"};

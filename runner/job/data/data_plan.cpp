@@ -90,11 +90,11 @@ std::string key_of(const Step& step) {
     return digest_of_parts(parts);
 }
 
-/// Whether an integer comes from floating-point arithmetic, as in a quantisation. A sum of floats has too wide a bound.
+/// Whether an integer comes from floating-point arithmetic, as in a quantisation.
 bool rounding_may_tip(const Translation& translation, const Precision& precision) {
     const bool has_fractions =
         (translation.has_floats || translation.has_doubles) && precision.arithmetic.roundings > 0;
-    return has_fractions && !translation.is_call && !translation.has_sums && !translation.is_partial;
+    return has_fractions && !translation.is_call && !translation.is_partial;
 }
 
 }  // namespace
@@ -302,11 +302,12 @@ Formula DataPlan::expression_formula(const ArraySpec& spec, const std::string& t
         formula.python_arguments = std::move(call->arguments);
         return formula;
     }
-    const auto output = purpose.precision ? std::optional(purpose.precision->output) : std::nullopt;
+    const bool is_whole = !facts_of(purpose.type.scalar).is_float();
+    std::optional<Scalar> output;
+    if (purpose.precision) output = is_whole ? purpose.type.scalar : purpose.precision->output;
     Translation& translation = formula.translation =
         translate(formula.text, spec.shape, scope_, search_, purpose.location, output);
-    if (translation.is_bounded && !facts_of(purpose.type.scalar).is_float() &&
-        !rounding_may_tip(translation, formula.shape.precision))
+    if (translation.is_bounded && is_whole && !rounding_may_tip(translation, formula.shape.precision))
         translation = translate(formula.text, spec.shape, scope_, search_, purpose.location);
     if (translation.is_call && translation.plugins[0].kind != PluginKind::element)
         formula.kind = translation.plugins[0].kind == PluginKind::host ? FormulaKind::host : FormulaKind::whole_buffer;

@@ -226,6 +226,10 @@ std::string Verifier::why_unverified(const OutputField& output, const Column& ju
         if (judged.is_total) return "its sum and the right sum are both NaN";
         return has_expect ? "all its values and all the right values are NaN" : "all its values are NaN";
     }
+    // The sum of wrong terms overflows as that of the right ones does. A fill with infinity reads no data.
+    if (has_expect && judged.tally.saw_finite == 0 && !producer_.data_plan().reads_of(*output.reference).empty())
+        return judged.is_total ? "its sum and the right sum are both infinite"
+                               : "none of its values, and none of the right values, is finite";
     if (has_expect) return {};
     const ArraySpec& check = *producer_.data_plan().of(output.buffer).fields[output.field].check;
     const bool reads_output = producer_.data_plan().reads_of(check.formulas[0]).contains({output.buffer, false});

@@ -66,6 +66,9 @@ struct Bounded {
     RUNNER_INLINE double size() const { return ::fabs(value); }
     RUNNER_INLINE explicit operator bool() const { return value != 0; }
     RUNNER_INLINE bool is_float() const { return float(value) == value; }
+    RUNNER_INLINE bool is_power_of_two() const { return error == 0 && size() == power_of_two_in(value); }
+    /// As a tenth or a ninth has, which a kernel must round.
+    RUNNER_INLINE bool has_long_fraction() const { return !is_float() && value != ::floor(value); }
 
     /// As an operand of arithmetic with that unit, which may have to round it first.
     RUNNER_INLINE Bounded in_unit(double other) const {
@@ -85,9 +88,12 @@ struct Bounded {
     /// the kernel had to round, as 0.3 * x + 0.7 * x does, is moved off it.
     static RUNNER_INLINE double off_jumps(double value, Bounded a, Bounded b) {
 #ifdef RUNNER_JUMPS
-        if (2 * value == ::floor(2 * value) && !(a.is_float() && b.is_float())) return value * (1 + 0x1p-52);
+        if (a.has_long_fraction() || b.has_long_fraction()) return off_jump(value);
 #endif
         return value;
+    }
+    static RUNNER_INLINE double off_jump(double value) {
+        return 2 * value == ::floor(2 * value) ? value * (1 + 0x1p-52) : value;
     }
 
     friend RUNNER_INLINE Bounded operator+(Bounded a) { return a; }
@@ -104,6 +110,11 @@ struct Bounded {
     friend RUNNER_INLINE Bounded operator*(Bounded x, Bounded y) {
         const Bounded a = x.in_unit(y.unit), b = y.in_unit(x.unit);
         const double carried = a.error * (b.size() + b.error) + b.error * a.size();
+#ifdef RUNNER_WHOLE_RESULT
+        // Fixed point keeps every digit, and its integers are far beyond those that a float's rounding spares.
+        if (a.is_power_of_two() || b.is_power_of_two())
+            return {a.value * b.value, carried, a.as_term + b.as_term, a.unit};
+#endif
         return rounded(off_jumps(a.value * b.value, a, b), carried, a.as_term + b.as_term, a.unit);
     }
     friend RUNNER_INLINE Bounded operator/(Bounded x, Bounded y) {
@@ -112,7 +123,8 @@ struct Bounded {
         // A fast division is within 2 units in the last place, and gives 0 for a divisor near overflow.
         const double overflow = a.unit > precision::fine ? precision::coarse_overflow : precision::fine_overflow;
         const double own = b.size() > overflow ? size : 3 * precision::fine * size;
-        return rounded(value, (a.error + size * b.error) * rough_inverse(b.size()) + own, a.as_term, a.unit);
+        return rounded(off_jumps(value, a, b), (a.error + size * b.error) * rough_inverse(b.size()) + own, a.as_term,
+                       a.unit);
     }
     RUNNER_INLINE Bounded& operator+=(Bounded b) { return *this = *this + b; }
     RUNNER_INLINE Bounded& operator-=(Bounded b) { return *this = *this - b; }
@@ -185,7 +197,11 @@ RUNNER_INLINE auto choose(Condition condition, Yes yes, No no) {
         if (condition.is_close) chosen.error = ::fabs(a.value - b.value) + a.error + b.error;
         return chosen;
     } else {
+#ifdef RUNNER_WHOLE_RESULT
+        return choose_whole(condition, yes, no);  // In whole.cuh.
+#else
         return condition.holds ? yes() : no();
+#endif
     }
 }
 
@@ -207,25 +223,5 @@ RUNNER_INLINE frame::Bound bound_for(Bounded right, double stored, bool is_parti
     if (!(error < 0x1p1023)) return frame::partial_bound;
     return rounded_up(error) | (is_partial ? frame::partial_bound : 0);
 }
-
-#ifdef RUNNER_WHOLE_RESULT
-/// The same for a value that is cut to an integer. That is exact, unless rounding could tip it.
-RUNNER_INLINE frame::Bound bound_for_whole(Bounded right) {
-#ifndef RUNNER_HAS_FLOATS
-    // Where the data is whole, as in pow(a[i], 2), a kernel has no call to lose digits in a float.
-    if (right.size() > 0x1p16) return 0;
-#endif
-    const double whole = ::trunc(right.value);
-    const double reach = ::fmax(::trunc(right.value + right.error) - whole, whole - ::trunc(right.value - right.error));
-    // Arithmetic on a value that is whole already moves it by no fraction.
-    const double error = whole == right.value ? ::floor(right.error) : reach;
-    return error < 0x1p1023 ? rounded_up(error) : 0;
-}
-RUNNER_INLINE frame::Bound bound_for_whole(Condition right) { return rounded_up(right.is_close); }
-template <class T>
-RUNNER_INLINE frame::Bound bound_for_whole(T) {
-    return 0;
-}
-#endif
 
 }  // namespace runner

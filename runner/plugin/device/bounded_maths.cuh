@@ -3,6 +3,9 @@
 
 #include "runner/bounded.cuh"
 #include "runner/maths.cuh"
+#ifdef RUNNER_WHOLE_RESULT
+#include "runner/whole.cuh"
+#endif
 
 namespace runner::bounded_maths {
 
@@ -153,24 +156,33 @@ RUNNER_INLINE Bounded fmin(A x, B y) {
 
 template <class A>
 RUNNER_INLINE auto abs(A a) {
-    if constexpr (is_bounded<A>)
-        return bounded_maths::fabs(a);
+    if constexpr (is_bounded<A>) return bounded_maths::fabs(a);
+#ifdef RUNNER_WHOLE_RESULT
+    else if constexpr (may_tip<A>)
+        return with_error(maths::abs(as_whole(a).value), as_whole(a).error);
+#endif
     else
         return maths::abs(a);
 }
 
 template <class A, class B>
 RUNNER_INLINE auto max(A a, B b) {
-    if constexpr (is_bounded<A> || is_bounded<B>)
-        return bounded_maths::fmax(a, b);
+    if constexpr (is_bounded<A> || is_bounded<B>) return bounded_maths::fmax(a, b);
+#ifdef RUNNER_WHOLE_RESULT
+    else if constexpr (may_tip<A> || may_tip<B>)
+        return one_of(a, b, [](auto x, auto y) { return maths::max(x, y); });
+#endif
     else
         return maths::max(a, b);
 }
 
 template <class A, class B>
 RUNNER_INLINE auto min(A a, B b) {
-    if constexpr (is_bounded<A> || is_bounded<B>)
-        return bounded_maths::fmin(a, b);
+    if constexpr (is_bounded<A> || is_bounded<B>) return bounded_maths::fmin(a, b);
+#ifdef RUNNER_WHOLE_RESULT
+    else if constexpr (may_tip<A> || may_tip<B>)
+        return one_of(a, b, [](auto x, auto y) { return maths::min(x, y); });
+#endif
     else
         return maths::min(a, b);
 }

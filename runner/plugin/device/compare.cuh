@@ -87,7 +87,7 @@ __device__ __forceinline__ double excess(const ColumnComparison& c, Index index,
 extern "C" __global__ void __launch_bounds__(256) compare(const ColumnComparison c, Tally* tally) {
     unsigned failed_checks = 0, wrongs = 0, toucheds = 0, unwrittens = 0, unchanged = 0;
     Errors seen{};
-    bool selected_any = false, saw_number = false, saw_partial_bound = false;
+    bool selected_any = false, saw_number = false, saw_finite = false, saw_partial_bound = false;
     int largest_bound = 0;
     const int bytes = c.format.bytes;
 #pragma unroll 1
@@ -109,7 +109,11 @@ extern "C" __global__ void __launch_bounds__(256) compare(const ColumnComparison
                 const Word earlier = load(c.earlier + offset, bytes);
                 if (earlier != poison_at(address, c.earlier_poison, bytes)) actual = earlier, holds_poison = false;
             }
-            if (wanted && !saw_number) saw_number = !isnan(value_of(actual, c.format));
+            if (wanted && !saw_finite) {
+                const double value = value_of(actual, c.format);
+                saw_number = saw_number || !isnan(value);
+                saw_finite = isfinite(value);
+            }
             if (!wanted) {
                 if (c.poisoned ? !holds_poison : actual != load(c.before + offset, bytes)) mark = touched;
             } else if (holds_poison) {
@@ -141,9 +145,11 @@ extern "C" __global__ void __launch_bounds__(256) compare(const ColumnComparison
     // One lane speaks for its warp, and only until another has.
     selected_any = __any_sync(~0u, selected_any);
     saw_number = __any_sync(~0u, saw_number);
-    if (threadIdx.x % 32 == 0 && selected_any && tally->saw_number == 0) {
+    saw_finite = __any_sync(~0u, saw_finite);
+    if (threadIdx.x % 32 == 0 && selected_any && tally->saw_finite == 0) {
         tally->selected_any = 1;
         if (saw_number) tally->saw_number = 1;
+        if (saw_finite) tally->saw_finite = 1;
     }
     saw_partial_bound = __any_sync(~0u, saw_partial_bound);
     if (threadIdx.x % 32 == 0 && saw_partial_bound && tally->saw_partial_bound == 0) tally->saw_partial_bound = 1;

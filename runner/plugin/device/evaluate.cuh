@@ -14,6 +14,9 @@
 #ifdef RUNNER_BOUNDS
 #include "runner/bounded.cuh"
 #endif
+#ifdef RUNNER_WHOLE_RESULT
+#include "runner/whole.cuh"
+#endif
 #ifdef RUNNER_PLUGINS
 #include "runner/plugin.cuh"
 #endif
@@ -163,15 +166,12 @@ RUNNER_INLINE void evaluate(const Word* words, Scratchpad* pad, Function formula
 #ifdef RUNNER_BOUNDS
         const auto result = formula(at);
         if (!stores) continue;
-        const Bounded right = result;
         frame::Bound* bounds = pointer_from<frame::Bound>(words[frame::bounds]);
 #ifdef RUNNER_WHOLE_RESULT
-        if constexpr (is_bounded<decltype(+result)>)
-            *out = convert<T>(right.value);
-        else
-            *out = convert<T>(+result);
+        *out = convert<T>(right_value_of(result));
         bounds[index] = bound_for_whole(result);
 #else
+        const Bounded right = result;
         const T stored = *out = convert<T>(right.value);
         bool is_partial = false;
 #ifdef RUNNER_PLUGINS

@@ -139,7 +139,7 @@ struct Element : Extents {
             const SumBound bound = bound_of(terms, count, fresh + 2 * precision::operand, roughness);
             with_bound(bound.sum);
             pad->hidden_terms = bound.hidden_terms;
-            return terms.total;
+            return bound.sum.value;
         }
     }
 

@@ -19,8 +19,9 @@ struct Terms {
     double part = 0;     ///< The sum of some of the first terms. It shows partial sums that are far above the total.
     double squares = 0;  ///< Of the terms.
     double squared_errors = 0;
-    double sample = NAN;  ///< One of the terms.
-    unsigned ties = 0;    ///< About how many others equal it.
+    double sample = NAN;             ///< One of the terms.
+    unsigned ties = 0;               ///< About how many others equal it.
+    bool has_long_fraction = false;  ///< Some term has one, so a total that is whole is not exact.
 #endif
 #ifdef RUNNER_EXACT_RUN
     double grid = DBL_MAX;  ///< The largest power of two of which all terms are multiples.
@@ -34,6 +35,8 @@ struct Terms {
         one.squares = term.value * term.value;
         one.squared_errors = term.error * term.error;
         one.sample = term.value;
+        // The products of float data add up to a whole number too seldom to be worth the test.
+        one.has_long_fraction = (term.error > 0 || precision::fine < 0x1p-24) && term.has_long_fraction();
 #endif
 #ifdef RUNNER_EXACT_RUN
         const long long bits = __double_as_longlong(term.size());
@@ -51,6 +54,7 @@ struct Terms {
         both.squared_errors = squared_errors + more.squared_errors;
         both.sample = sample == sample ? sample : more.sample;
         both.ties = ties + more.ties + (sample == more.sample);
+        both.has_long_fraction = has_long_fraction || more.has_long_fraction;
 #endif
 #ifdef RUNNER_EXACT_RUN
         both.grid = ::fmin(grid, more.grid);
@@ -98,13 +102,18 @@ RUNNER_INLINE SumBound bound_of(const Terms& terms, Index count, double fresh, d
     const bool is_on_grid = grid > 0x1p-16 * typical_term;
 #else
     const double grid = 1;
-    const bool is_on_grid =
-        terms.squares >= 1 && terms.total == ::floor(terms.total) && terms.squares == ::floor(terms.squares);
+    const bool is_on_grid = !terms.has_long_fraction && terms.squares >= 1 && terms.total == ::floor(terms.total) &&
+                            terms.squares == ::floor(terms.squares);
 #endif
     const bool has_short_terms = 4 * typical_term * (precision::operand + precision::cast) <= grid;
     const bool is_exact =
         precision::keeps_sums_exact && is_on_grid && has_short_terms && largest_partial * precision::exact_sum <= grid;
     if (is_exact) bound.sum = {terms.total, 0, as_term};
+#ifdef RUNNER_WHOLE_RESULT
+    // An integer gets no exact run, so its sum counts as exact unless a lost term would stand far out of the bound.
+    if (16 * bound.sum.error > typical_term) bound.sum = {terms.total, 0};
+    if (terms.has_long_fraction) bound.sum.value = Bounded::off_jump(terms.total);
+#endif
     bound.counts_ones = terms.total == terms.squares && size * precision::exact_sum <= 1;
 #ifdef RUNNER_EXACT_RUN
     bound.term = is_on_grid ? grid : 0;

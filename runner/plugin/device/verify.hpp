@@ -63,6 +63,7 @@ struct Tally {
     // These are 0 or 1.
     Word selected_any;  ///< `where` selects some element.
     Word saw_number;    ///< Some selected value is not NaN.
+    Word saw_finite;    ///< Nor is it infinite.
     Word saw_partial_bound;
     Word beyond_rounding;  ///< Some wrong value is too far off for rounding, or is another element's.
 };

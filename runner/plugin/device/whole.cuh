@@ -1,0 +1,141 @@
+// Integers that come from floating-point numbers. Each is exact, unless rounding could tip it.
+#pragma once
+
+#include "runner/bounded.cuh"
+
+namespace runner {
+
+/// An integer of type T, and how far from it a right kernel's may lie. It has no conversion to T, so an operation that
+/// would lose the error does not compile. The expression is then compiled as plain C++.
+template <class T>
+struct Whole {
+    T value;
+    double error = 0;
+
+    RUNNER_INLINE Whole(T value, double error) : value(value), error(error) {}
+    /// For the other arm of a `?`. A type that T may not hold is refused.
+    RUNNER_INLINE Whole(int value) : value(value) {}
+    template <class Other>
+    Whole(Other) = delete;
+
+    RUNNER_INLINE double size() const { return ::fabs(double(value)); }
+    RUNNER_INLINE operator Bounded() const { return {double(value), error, 0, precision::fine}; }
+};
+
+template <class T>
+constexpr bool may_tip = false;
+template <class T>
+constexpr bool may_tip<Whole<T>> = true;
+template <>
+constexpr bool may_tip<Condition> = true;
+
+template <class T>
+RUNNER_INLINE Whole<T> with_error(T value, double error) {
+    static_assert(T(0.5) == 0);
+    return {value, error};
+}
+
+template <class T>
+RUNNER_INLINE auto as_whole(T exact) {
+    return with_error(+exact, 0);
+}
+template <class T>
+RUNNER_INLINE Whole<T> as_whole(Whole<T> number) {
+    return number;
+}
+RUNNER_INLINE Whole<int> as_whole(Condition condition) { return {condition.holds, double(condition.is_close)}; }
+
+/// How far off a value may be once it is cut to an integer.
+RUNNER_INLINE double error_when_cut(Bounded right) {
+#ifndef RUNNER_HAS_FLOATS
+    // Where the data is whole, as in pow(a[i], 2), a kernel has no call to lose digits in a float.
+    if (right.size() > 0x1p16) return 0;
+#endif
+    const double whole = ::trunc(right.value);
+    const double reach = ::fmax(::trunc(right.value + right.error) - whole, whole - ::trunc(right.value - right.error));
+    // Arithmetic on a value that is whole already moves it by no fraction.
+    const double error = whole == right.value ? ::floor(right.error) : reach;
+    return error < 0x1p1023 ? error : 0;
+}
+
+/// A cast to the integer type T.
+template <class T, class A>
+RUNNER_INLINE auto cut_to(A number) {
+    if constexpr (is_bounded<A>)
+        return with_error(+T(number.value), error_when_cut(number));
+    else if constexpr (may_tip<A>)
+        return with_error(+T(as_whole(number).value), as_whole(number).error);
+    else
+        return T(number);
+}
+
+/// Has a `type` if arithmetic on the two gives a Whole.
+template <class A, class B, bool = (may_tip<A> || may_tip<B>)&&!is_bounded<A> && !is_bounded<B>>
+struct IfWhole {};
+template <class A, class B>
+struct IfWhole<A, B, true> {
+    using type = void;
+};
+
+template <class A, class B, class = typename IfWhole<A, B>::type>
+RUNNER_INLINE auto operator+(A x, B y) {
+    return with_error(as_whole(x).value + as_whole(y).value, as_whole(x).error + as_whole(y).error);
+}
+template <class A, class B, class = typename IfWhole<A, B>::type>
+RUNNER_INLINE auto operator-(A x, B y) {
+    return with_error(as_whole(x).value - as_whole(y).value, as_whole(x).error + as_whole(y).error);
+}
+template <class A, class B, class = typename IfWhole<A, B>::type>
+RUNNER_INLINE auto operator*(A x, B y) {
+    const auto a = as_whole(x);
+    const auto b = as_whole(y);
+    return with_error(a.value * b.value, a.error * (b.size() + b.error) + b.error * a.size());
+}
+template <class T>
+RUNNER_INLINE Whole<T> operator-(Whole<T> a) {
+    return {-a.value, a.error};
+}
+
+/// The greater or the lesser of two, as `pick` finds it. The other counts only if its error reaches that far.
+template <class A, class B, class Pick>
+RUNNER_INLINE auto one_of(A x, B y, Pick pick) {
+    const auto a = as_whole(x);
+    const auto b = as_whole(y);
+    const auto value = pick(a.value, b.value);
+    const auto reach = [&](auto each) { return each.error - ::fabs(double(each.value) - double(value)); };
+    return with_error(value, ::fmax(reach(a), reach(b)));
+}
+
+/// `condition ? yes() : no()` between integers. Where the condition is close, the kernel may have taken either.
+template <class Yes, class No>
+RUNNER_INLINE auto choose_whole(Condition condition, Yes yes, No no) {
+    using T = decltype(as_whole(yes()).value + as_whole(no()).value);
+    const auto arm = [](bool is_needed, auto make) {
+        if (!is_needed) return Whole<T>(0);
+        const auto made = as_whole(make());
+        return Whole<T>(made.value, made.error);
+    };
+    const Whole<T> a = arm(condition.holds || condition.is_close, yes);
+    const Whole<T> b = arm(!condition.holds || condition.is_close, no);
+    Whole<T> chosen = condition.holds ? a : b;
+    if (condition.is_close) chosen.error = ::fabs(double(a.value) - double(b.value)) + a.error + b.error;
+    return chosen;
+}
+
+/// An expression's result, as it is stored and bounded. A float is cut by the store, which tests that it fits.
+template <class A>
+RUNNER_INLINE auto right_value_of(A result) {
+    if constexpr (is_bounded<A>)
+        return result.value;
+    else
+        return as_whole(result).value;
+}
+template <class A>
+RUNNER_INLINE frame::Bound bound_for_whole(A result) {
+    if constexpr (is_bounded<A>)
+        return rounded_up(error_when_cut(result));
+    else
+        return rounded_up(as_whole(result).error);
+}
+
+}  // namespace runner
