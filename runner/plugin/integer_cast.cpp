@@ -19,8 +19,8 @@ std::optional<std::size_t> end_of_operand(const ExpressionTokens& tokens, std::s
         return end_of_operand(tokens, k + 3);
     std::size_t end = tokens.after(k);
     while (is_one_of(tokens.word(end), {"(", "[", ".", "::"})) end = tokens.opens(end) ? tokens.after(end) : end + 2;
-    // It may open the arguments of a template.
-    if (tokens.word(end) == "<") return std::nullopt;
+    // After a name, it may open the arguments of a template.
+    if (tokens.word(end) == "<" && !is_one_of(tokens.word(end - 1), {")", "]"})) return std::nullopt;
     return end;
 }
 

@@ -57,7 +57,7 @@ public:
         const bool with_bounds = out_.is_bounded = bounded_output.has_value();
         follows_casts_ = with_bounds && !facts_of(*bounded_output).is_float();
         widens_ = widens;
-        out_.code = value(0, tokens_.size(), {.is_bounded = with_bounds});
+        out_.code = value(0, tokens_.size(), {.is_bounded = with_bounds}, with_bounds && !follows_casts_);
         return std::move(out_);
     }
 
@@ -75,20 +75,27 @@ private:
 
     void drop_bounds() { out_.is_bounded = false; }
 
+    void note_jump() { out_.reduces_jumps |= !reductions_.empty(); }
+
     /// Tokens one after the other.
     std::string sequence(std::size_t begin, std::size_t end, Surroundings here) {
+        const int earlier = bounded_values_;
+        bool compares = false;
         std::string code;
         for (std::size_t k = begin; k < end;) {
+            compares |= is_one_of(word(k), {"<", "<=", ">", ">=", "==", "!="});
             if (k > 0 && (tokens_[k].follows_space || tokens_[k].starts_line)) code += ' ';
             const CodePiece next = piece(k, here);
             code += next.code;
             k = next.end;
         }
+        if (compares && bounded_values_ > earlier) note_jump();
         return code;
     }
 
-    /// Tokens that make one value, which may be a choice with `?` and `:`.
-    std::string value(std::size_t begin, std::size_t end, Surroundings here) {
+    /// Tokens that make one value, which may be a choice with `?` and `:`. `is_stored_as_float` if nothing else is done
+    /// to it.
+    std::string value(std::size_t begin, std::size_t end, Surroundings here, bool is_stored_as_float = false) {
         const std::size_t question = here.is_bounded && !here.in_lambda ? find("?", {begin, end}) : end;
         std::size_t colon = question;
         for (int open = 1; open > 0 && colon < end;) {
@@ -101,9 +108,13 @@ private:
         const int earlier = bounded_values_;
         const std::string condition = sequence(begin, question, here);
         const bool may_be_close = bounded_values_ > earlier;
-        const std::string yes = value(question + 1, colon, here), no = value(colon + 1, end, here);
+        const std::string yes = value(question + 1, colon, here, is_stored_as_float);
+        const std::string no = value(colon + 1, end, here, is_stored_as_float);
         if (!may_be_close) return fmt::format("{} ? {} : {}", condition, yes, no);
-        return fmt::format("runner::choose({}, [&] {{ return {}; }}, [&] {{ return {}; }})", condition, yes, no);
+        // Arms such as 1 and -1 could not carry the doubt.
+        const std::string_view type = is_stored_as_float ? "-> runner::Bounded" : "";
+        return fmt::format("runner::choose({0}, [&]() {1} {{ return {2}; }}, [&]() {1} {{ return {3}; }})", condition,
+                           type, yes, no);
     }
 
     /// What the bracket at `open` encloses, as values with commas between them.
@@ -122,7 +133,9 @@ private:
 
     CodePiece cut(const IntegerCast& cast, Surroundings here) {
         out_.may_wrap = true;
+        const int earlier = bounded_values_;
         std::string operand = sequence(cast.operand.begin, cast.operand.end, here);
+        if (bounded_values_ > earlier) note_jump();
         if (cast.rounding) operand = bounded_function(*cast.rounding) + operand;
         return {fmt::format("runner::cut_to<{}>({})", cast.type, operand), cast.operand.end};
     }
@@ -210,7 +223,10 @@ private:
         ++bounded_values_;
         out_.has_floats |= is_float;
         out_.has_doubles |= is_promoted_maths(name);
-        out_.has_jumps |= is_one_of(function, {"floor", "ceil", "trunc", "round", "rint", "nearbyint"});
+        if (is_one_of(function, {"floor", "ceil", "trunc", "round", "rint", "nearbyint"})) {
+            out_.has_jumps = true;
+            note_jump();
+        }
         out_.has_cancelling_identity |= has_cancelling_identity(function);
         return fmt::format("runner::bounded_maths::{}{}", function,
                            is_float && has_float_form(function) ? "<float>" : "");

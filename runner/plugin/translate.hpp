@@ -54,7 +54,8 @@ struct Translation {
     bool has_doubles = false;        ///< The same for double.
     bool has_cancelling_identity = false;  ///< See plugin/functions.hpp.
     bool has_jumps = false;                ///< It rounds to whole numbers, as `floor` does.
-    int operations = 0, functions = 0;     ///< Its arithmetic operators, and its calls of maths functions.
+    bool reduces_jumps = false;         ///< A reduction's term rounds so, or compares floats, as that of a count does.
+    int operations = 0, functions = 0;  ///< Its arithmetic operators, and its calls of maths functions.
 
     /// Whether the code needs a runner::Element.
     bool uses_element() const { return !plugins.empty() || has_reductions; }

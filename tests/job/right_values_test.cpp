@@ -60,19 +60,28 @@ TEST_CASE("right values: rounding may tip an integer behind a cast or a comparis
     // Each is whole in exact arithmetic, and some fall short of that in float.
     const std::string grey = "(0.299 * x[i] + 0.587 * x[i] + 0.114 * x[i])";
     const std::string in_float = "(0.299f * x[i] + 0.587f * x[i] + 0.114f * x[i])";
-    for (const char* form : {"(unsigned char)#", "int(#)", "static_cast<short>(#) * 3 - 1", "min(200, (int)(float)#)",
-                             "lrint(# + 0.5)", "# >= x[i] ? 255 : 0", "(# >= x[i]) * 255", "i > 9 ? (int)# : -1"}) {
+    for (const std::string form :
+         {"(unsigned char)#", "int(#)", "static_cast<short>(#) * 3 - 1", "min(200, (int)(float)#)", "lrint(# + 0.5)",
+          "# >= x[i] ? 255 : 0", "(# >= x[i]) * 255", "i > 9 ? (int)# : -1", "(int)# % 512 / 2",
+          "((int)# & 511) | 1 << 9", "(int)# < x[i] ? 7 : 5"}) {
         CAPTURE(form);
         const ElementJob job{"unsigned char", "int", "i % 256", filled(form, grey)};
         check_passes(job.run(filled(form, in_float)));
-        check_raises(job.run("(" + filled(form, in_float) + ") + 2 * (i == 256)"), Code::mismatch);
+        check_raises(job.run("(" + filled(form, in_float) + ") + 3 * (i == 256)"), Code::mismatch);
     }
 }
 
+TEST_CASE("right values: a step in floats may go either way where its condition is close") {
+    const ElementJob step{"float", "float", "i % 10 * 0.1", "i % 10 * 0.1 > x[i] ? 1 : -1"};
+    check_passes(step.run("i % 10 * 0.1f > x[i] ? 1 : -1"));
+    const ElementJob sign{"float", "float", "normal()", "x[i] * 0.1 > 0.05 ? 1 : -1"};
+    check_raises(sign.run("x[i] * 0.1f > 0.051f ? 1 : -1"), Code::mismatch);
+}
+
 TEST_CASE("right values: what follows a cast to an integer is exact") {
-    for (const char* value : {"(int)(x[i] * 1000) * 100000 + i", "(int)(x[i] * 1000) / 7 % 5", "(int)x[i] / 2",
-                              "(unsigned char)(int)(x[i] * 100)", "(unsigned)x[i] - 9", "(int)(x[i] * 16777216)",
-                              "x[i] > 4 ? (int)x[i] : -3000000000ll", "(int)x[(int)(i * 0.25f)]"}) {
+    for (const std::string value : {"(int)(x[i] * 1000) * 100000 + i", "(int)(x[i] * 1000) / 7 % 5", "(int)x[i] / 2",
+                                    "(unsigned char)(int)(x[i] * 100)", "(unsigned)x[i] - 9", "(int)(x[i] * 16777216)",
+                                    "x[i] > 4 ? (int)x[i] : -3000000000ll", "(int)x[(int)(i * 0.25f)]"}) {
         CAPTURE(value);
         const ElementJob job{"float", "long long", "uniform(1, 9)", value};
         check_passes(job.run(value));
@@ -106,6 +115,19 @@ TEST_CASE("right values: an integer from a sum whose bound could hide a term is 
     };
     check_passes(run_from(0));
     check_raises(run_from(1), Code::mismatch);
+}
+
+TEST_CASE("right values: a count is exact, however many of its terms are close") {
+    const auto count_from = [](int first) {
+        return run_kernel(
+            "__global__ void k(const float* x, int* y, int first) {\n"
+            "    if (threadIdx.x >= first && x[threadIdx.x] * 2 >= 0.6f) atomicAdd(y, 1);\n}",
+            fmt::format("gridDim: 1\nblockDim: 1000\nargs: [{{name: x, shape: 1000, init: '0.9 - i % 7 * 0.1'}}, "
+                        "{{name: y, shape: 1, init: 0, expect: 'sum(k, 1000, x[k] * 2 >= 0.6)'}}, {{value: {}}}]\n",
+                        first));
+    };
+    check_passes(count_from(0));
+    check_raises(count_from(1), Code::mismatch);
 }
 
 TEST_CASE("right values: an output that overflows everywhere is not verified") {

@@ -90,11 +90,12 @@ std::string key_of(const Step& step) {
     return digest_of_parts(parts);
 }
 
-/// Whether an integer comes from floating-point arithmetic, as in a quantisation.
+/// Whether an integer comes from floating-point arithmetic, as in a quantisation. A count stays exact, since
+/// the terms that could tip would hide one that is lost.
 bool rounding_may_tip(const Translation& translation, const Precision& precision) {
     const bool has_fractions =
         (translation.has_floats || translation.has_doubles) && precision.arithmetic.roundings > 0;
-    return has_fractions && !translation.is_call && !translation.is_partial;
+    return has_fractions && !translation.is_call && !translation.reduces_jumps && !translation.is_partial;
 }
 
 }  // namespace

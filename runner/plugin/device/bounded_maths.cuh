@@ -170,7 +170,7 @@ RUNNER_INLINE auto max(A a, B b) {
     if constexpr (is_bounded<A> || is_bounded<B>) return bounded_maths::fmax(a, b);
 #ifdef RUNNER_WHOLE_RESULT
     else if constexpr (may_tip<A> || may_tip<B>)
-        return one_of(a, b, [](auto x, auto y) { return maths::max(x, y); });
+        return combine(as_whole(a), as_whole(b), [](auto x, auto y) { return maths::max(x, y); });
 #endif
     else
         return maths::max(a, b);
@@ -181,7 +181,7 @@ RUNNER_INLINE auto min(A a, B b) {
     if constexpr (is_bounded<A> || is_bounded<B>) return bounded_maths::fmin(a, b);
 #ifdef RUNNER_WHOLE_RESULT
     else if constexpr (may_tip<A> || may_tip<B>)
-        return one_of(a, b, [](auto x, auto y) { return maths::min(x, y); });
+        return combine(as_whole(a), as_whole(b), [](auto x, auto y) { return maths::min(x, y); });
 #endif
     else
         return maths::min(a, b);

@@ -18,7 +18,8 @@ struct Whole {
     template <class Other>
     Whole(Other) = delete;
 
-    RUNNER_INLINE double size() const { return ::fabs(double(value)); }
+    RUNNER_INLINE T moved_by(int errors) const { return value + T(errors) * T(error); }
+    RUNNER_INLINE explicit operator bool() const { return value != 0; }
     RUNNER_INLINE operator Bounded() const { return {double(value), error, 0, precision::fine}; }
 };
 
@@ -77,33 +78,49 @@ struct IfWhole<A, B, true> {
     using type = void;
 };
 
-template <class A, class B, class = typename IfWhole<A, B>::type>
-RUNNER_INLINE auto operator+(A x, B y) {
-    return with_error(as_whole(x).value + as_whole(y).value, as_whole(x).error + as_whole(y).error);
+/// `operation` on two integers. Its error is the most that it moves when either is off by its own.
+template <class A, class B, class Operation>
+RUNNER_INLINE auto combine(Whole<A> a, Whole<B> b, Operation operation) {
+    auto result = with_error(+operation(a.value, b.value), 0);
+    if (a.error == 0 && b.error == 0) return result;
+    RUNNER_ROLLED
+    for (int corner = 0; corner < 9; ++corner) {
+        const auto moved = operation(a.moved_by(corner / 3 - 1), b.moved_by(corner % 3 - 1));
+        result.error = ::fmax(result.error, ::fabs(double(moved) - double(result.value)));
+    }
+    return result;
 }
-template <class A, class B, class = typename IfWhole<A, B>::type>
-RUNNER_INLINE auto operator-(A x, B y) {
-    return with_error(as_whole(x).value - as_whole(y).value, as_whole(x).error + as_whole(y).error);
-}
-template <class A, class B, class = typename IfWhole<A, B>::type>
-RUNNER_INLINE auto operator*(A x, B y) {
-    const auto a = as_whole(x);
-    const auto b = as_whole(y);
-    return with_error(a.value * b.value, a.error * (b.size() + b.error) + b.error * a.size());
+
+#define RUNNER_WHOLE_OPERATOR(sign)                                                        \
+    template <class A, class B, class = typename IfWhole<A, B>::type>                      \
+    RUNNER_INLINE auto operator sign(A a, B b) {                                           \
+        return combine(as_whole(a), as_whole(b), [](auto x, auto y) { return x sign y; }); \
+    }
+
+RUNNER_WHOLE_OPERATOR(+)
+RUNNER_WHOLE_OPERATOR(-)
+RUNNER_WHOLE_OPERATOR(*)
+RUNNER_WHOLE_OPERATOR(/)
+RUNNER_WHOLE_OPERATOR(%)
+RUNNER_WHOLE_OPERATOR(<<)
+RUNNER_WHOLE_OPERATOR(>>)
+RUNNER_WHOLE_OPERATOR(&)
+RUNNER_WHOLE_OPERATOR(|)
+RUNNER_WHOLE_OPERATOR(^)
+RUNNER_WHOLE_OPERATOR(<)
+RUNNER_WHOLE_OPERATOR(<=)
+RUNNER_WHOLE_OPERATOR(>)
+RUNNER_WHOLE_OPERATOR(>=)
+RUNNER_WHOLE_OPERATOR(==)
+RUNNER_WHOLE_OPERATOR(!=)
+
+template <class T>
+RUNNER_INLINE Whole<T> operator+(Whole<T> a) {
+    return a;
 }
 template <class T>
 RUNNER_INLINE Whole<T> operator-(Whole<T> a) {
     return {-a.value, a.error};
-}
-
-/// The greater or the lesser of two, as `pick` finds it. The other counts only if its error reaches that far.
-template <class A, class B, class Pick>
-RUNNER_INLINE auto one_of(A x, B y, Pick pick) {
-    const auto a = as_whole(x);
-    const auto b = as_whole(y);
-    const auto value = pick(a.value, b.value);
-    const auto reach = [&](auto each) { return each.error - ::fabs(double(each.value) - double(value)); };
-    return with_error(value, ::fmax(reach(a), reach(b)));
 }
 
 /// `condition ? yes() : no()` between integers. Where the condition is close, the kernel may have taken either.
@@ -120,6 +137,13 @@ RUNNER_INLINE auto choose_whole(Condition condition, Yes yes, No no) {
     Whole<T> chosen = condition.holds ? a : b;
     if (condition.is_close) chosen.error = ::fabs(double(a.value) - double(b.value)) + a.error + b.error;
     return chosen;
+}
+
+/// The same for a condition that is an integer, as a comparison of integers is.
+template <class T, class Yes, class No>
+RUNNER_INLINE auto choose(Whole<T> condition, Yes yes, No no) {
+    const double size = ::fabs(double(condition.value));
+    return choose(Condition{size != 0, condition.error > 0 && size <= condition.error}, yes, no);
 }
 
 /// An expression's result, as it is stored and bounded. A float is cut by the store, which tests that it fits.
