@@ -102,8 +102,8 @@ void Dispatcher::submit_prepared(std::size_t id, Job job) {
 
 void Dispatcher::send_scout(Job job) {
     if (!gpu_ || !wants_screens(job) || machine_.device.threads < 2) return;
-    // A scout that is still busy works on files that have changed since.
-    if (!scout_ || scout_->busy()) scout_ = std::make_unique<WorkerProcess>(WorkerRole{.is_scout = true});
+    if (!scout_) scout_ = std::make_unique<WorkerProcess>(WorkerRole{.is_scout = true});
+    if (scout_->busy()) return;  // The worker does not wait for it, and may be jobs ahead.
     job.gpu = gpu_;
     scout_->start({unwanted_id, std::move(job)});
 }

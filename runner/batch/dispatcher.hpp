@@ -29,7 +29,7 @@ struct FinishedJob {
 /// the cores. It calls no CUDA itself, and runs on its caller's thread, inside next().
 class Dispatcher {
 public:
-    /// Starts the first worker. `width` is the most jobs to work on at once; at 1 no other process runs beside it.
+    /// Starts the first worker. `width` is the most jobs to work on at once; at 1 there is no pool.
     Dispatcher(const Machine& machine, std::size_t width);
     ~Dispatcher();
 
