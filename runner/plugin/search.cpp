@@ -11,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "base/lines.hpp"
+#include "base/once.hpp"
 #include "base/resources.hpp"
 #include "compile/tokens.hpp"
 
@@ -64,13 +65,14 @@ Plugin plugin_from(const std::string& name, const Path& file, std::string_view t
 }
 
 std::optional<Plugin> built_in_plugin(const std::string& name) {
-    thread_local std::map<std::string, Plugin> known;  // A sweep asks for the same in each of its jobs.
-    if (const auto found = known.find(name); found != known.end()) return found->second;
-    for (const Resource& each : resources())
-        for (const char* extension : extensions)
-            if (each.path == "plugins/" + name + extension)
-                return known[name] = plugin_from(name, Path("runner") / each.path, each.text, true);
-    return std::nullopt;
+    // A sweep asks for the same in each of its jobs.
+    return once_for<std::optional<Plugin>>(name, [&]() -> std::optional<Plugin> {
+        for (const Resource& each : resources())
+            for (const char* extension : extensions)
+                if (each.path == "plugins/" + name + extension)
+                    return plugin_from(name, Path("runner") / each.path, each.text, true);
+        return std::nullopt;
+    });
 }
 
 /// A module that plugins import, and that has no function of its own name.

@@ -484,8 +484,8 @@ private:
     std::vector<OpenReduction> reductions_;  ///< One for each of `indices_`.
     int calls_ = 0, hoisted_ = 0, bounded_values_ = 0;
     bool widens_ = false;
-    bool follows_casts_ =
-        false;  ///< An integer that is cut from a float keeps an error, as device/whole.cuh describes.
+    /// An integer that is cut from a float keeps an error, as device/whole.cuh describes.
+    bool follows_casts_ = false;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cpu_rig.hpp"
+#include "support/environment.hpp"
 #include "support/support.hpp"
 
 using namespace runner;
@@ -55,10 +56,9 @@ Finding first_finding(const std::string& kernel) {
 TEST_CASE("cpu: correct kernels raise nothing, with each set of vector instructions") {
     for (const char* vectors : {"portable", "avx2", "avx512"}) {
         INFO(std::string(vectors));
-        setenv("RUNNER_CPU_VECTORS", vectors, 1);
+        const EnvironmentSetting chosen("RUNNER_CPU_VECTORS", vectors);
         check_all_correct("correct.cu", false);
     }
-    unsetenv("RUNNER_CPU_VECTORS");
 }
 
 TEST_CASE("cpu: cooperative groups and CUB raise nothing") { check_all_correct("libraries.cu", true); }

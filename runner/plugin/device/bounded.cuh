@@ -183,7 +183,17 @@ RUNNER_INLINE auto bounded_at(const Tensor<T>& buffer, Coordinates... coordinate
     return index < 0 ? bounded(Value<T>{}) : bounded_element(buffer, index);
 }
 
-/// `condition ? yes() : no()`. Where the condition is close, the kernel may have taken either.
+/// One arm as a Number, which has a value and an error. Where the condition is close, the kernel may have taken either.
+template <class Number, class Yes, class No>
+RUNNER_INLINE Number either(Condition condition, Yes yes, No no) {
+    const Number a = condition.holds || condition.is_close ? Number(yes()) : Number(0);
+    const Number b = !condition.holds || condition.is_close ? Number(no()) : Number(0);
+    Number chosen = condition.holds ? a : b;
+    if (condition.is_close) chosen.error = ::fabs(double(a.value) - double(b.value)) + a.error + b.error;
+    return chosen;
+}
+
+/// `condition ? yes() : no()`.
 template <class C, class Yes, class No>
 RUNNER_INLINE auto choose(C condition, Yes yes, No no) {
     return condition ? yes() : no();
@@ -191,11 +201,7 @@ RUNNER_INLINE auto choose(C condition, Yes yes, No no) {
 template <class Yes, class No>
 RUNNER_INLINE auto choose(Condition condition, Yes yes, No no) {
     if constexpr (is_bounded<decltype(yes())> || is_bounded<decltype(no())>) {
-        const Bounded a = condition.holds || condition.is_close ? Bounded(yes()) : Bounded();
-        const Bounded b = !condition.holds || condition.is_close ? Bounded(no()) : Bounded();
-        Bounded chosen = condition.holds ? a : b;
-        if (condition.is_close) chosen.error = ::fabs(a.value - b.value) + a.error + b.error;
-        return chosen;
+        return either<Bounded>(condition, yes, no);
     } else {
 #ifdef RUNNER_WHOLE_RESULT
         return choose_whole(condition, yes, no);  // In whole.cuh.

@@ -17,6 +17,8 @@ struct Whole {
     RUNNER_INLINE Whole(int value) : value(value) {}
     template <class Other>
     Whole(Other) = delete;
+    template <class U>
+    RUNNER_INLINE explicit Whole(Whole<U> other) : value(other.value), error(other.error) {}
 
     RUNNER_INLINE T moved_by(int errors) const { return value + T(errors) * T(error); }
     RUNNER_INLINE explicit operator bool() const { return value != 0; }
@@ -123,20 +125,12 @@ RUNNER_INLINE Whole<T> operator-(Whole<T> a) {
     return {-a.value, a.error};
 }
 
-/// `condition ? yes() : no()` between integers. Where the condition is close, the kernel may have taken either.
+/// `condition ? yes() : no()` between integers.
 template <class Yes, class No>
 RUNNER_INLINE auto choose_whole(Condition condition, Yes yes, No no) {
     using T = decltype(as_whole(yes()).value + as_whole(no()).value);
-    const auto arm = [](bool is_needed, auto make) {
-        if (!is_needed) return Whole<T>(0);
-        const auto made = as_whole(make());
-        return Whole<T>(made.value, made.error);
-    };
-    const Whole<T> a = arm(condition.holds || condition.is_close, yes);
-    const Whole<T> b = arm(!condition.holds || condition.is_close, no);
-    Whole<T> chosen = condition.holds ? a : b;
-    if (condition.is_close) chosen.error = ::fabs(double(a.value) - double(b.value)) + a.error + b.error;
-    return chosen;
+    return either<Whole<T>>(
+        condition, [&] { return as_whole(yes()); }, [&] { return as_whole(no()); });
 }
 
 /// The same for a condition that is an integer, as a comparison of integers is.

@@ -13,6 +13,7 @@
 #include "device/conformance/warpgroup_cases.hpp"
 #include "device/cpu/cpu_device.hpp"
 #include "device/gpu/gpu_device.hpp"
+#include "support/environment.hpp"
 #include "support/support.hpp"
 
 namespace runner::conformance {
@@ -118,10 +119,9 @@ TEST_CASE("conformance: the CPU gives the H100's results") {
     SUBCASE("portable") { vectors = "portable"; }
     SUBCASE("avx2") { vectors = "avx2"; }
     SUBCASE("avx512") { vectors = "avx512"; }
-    setenv("RUNNER_CPU_VECTORS", vectors, 1);
+    const test::EnvironmentSetting chosen("RUNNER_CPU_VECTORS", vectors);
     check_cpu(instructions());
     check_cpu(warpgroups());
-    unsetenv("RUNNER_CPU_VECTORS");
 }
 
 TEST_CASE("conformance: the CPU's barriers and copies give the H100's results") { check_cpu(barriers_and_copies()); }
